@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from narxis.cli.arguments import printable
+from narxis.cli.errors import printable
 from narxis.core.notation import equation_text
 from narxis.core.schema.job import Job
 from narxis.core.schema.result import EquationResult, Result, Scores

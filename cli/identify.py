@@ -1,59 +1,27 @@
-"""Run a job in this process or on a service, with a progress bar and a graceful Ctrl-C."""
+"""Run a job in this process or on a service."""
 
 import os
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rich import progress as bars
-
-from narxis.cli.display import messages, note, show_result
+from narxis.cli.display import note, show_result
+from narxis.cli.files import Files
+from narxis.cli.models import load_model
+from narxis.cli.output import check_target, write_out
 from narxis.cli.plots import check_figure, plot_result
-from narxis.cli.sources import Files, check_target, load_model, write_out
-from narxis.core.observer import Observer
+from narxis.cli.watching import watching
+from narxis.core.errors import InvalidInput
 from narxis.core.schema.job import Job
-from narxis.core.schema.progress import Progress
 from narxis.core.schema.result import Result
+from narxis.tables.table import TableDescription
 
+if TYPE_CHECKING:
+    from narxis.client import Client
 
-class _Watcher(Observer):
-    def __init__(self, bar: bars.Progress) -> None:
-        self._bar, self._task = bar, bar.add_task("starting", total=1.0)
-        self.interrupted = False
-
-    def report(self, progress: Progress) -> None:
-        self._bar.update(self._task, completed=progress.fraction, description=progress.stage)
-
-    def should_stop(self) -> bool:
-        return self.interrupted
-
-
-@contextmanager
-def _watching() -> Iterator[_Watcher]:
-    """The first Ctrl-C asks for the best model so far, and the second ends the command."""
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-    )
-    console = messages()
-    with bars.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        watcher = _Watcher(bar)
-
-        def interrupt(*_: object) -> None:
-            watcher.interrupted = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-
-        before = signal.signal(signal.SIGINT, interrupt)
-        try:
-            yield watcher
-        finally:
-            signal.signal(signal.SIGINT, before)
+_TAKEN_AS_EXPERIMENTS = (
+    "Warning: the files were taken as experiments on one signal, with no input. "
+    "If they are an input and an output, write u=FILE y=FILE."
+)
 
 
 def run_identify(
@@ -84,6 +52,8 @@ def run_identify(
         write_out(result.model_dump_json(indent=2) + "\n", None)
     else:
         show_result(result)
+    if len(training.paths) > 1 and not result.model.inputs and "inputs" not in options:
+        note(_TAKEN_AS_EXPERIMENTS, "yellow")
     if plot:
         plot_result(result, training, test, plot)
 
@@ -98,11 +68,10 @@ def _local(training: Files, test: Files | None, given: dict[str, Any]) -> Result
     data = training.record(options.outputs, options.inputs)
     test_data = test.record(options.outputs, options.inputs, "test_data") if test else None
     for files in filter(None, (training, test)):
-        for path, table in zip(files.paths, files.tables, strict=True):
-            for remark in table.description.reading.notes:
-                note(f"{path}: {remark}")
+        for path, table in files.tables.items():
+            _note_reading(path, table.description)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with _watching() as watcher, announcing_compilation():
+    with watching() as watcher, announcing_compilation():
         return identify(Problem(data, options, test_data), watcher, cores or 1)
 
 
@@ -110,10 +79,9 @@ def _remote(training: Files, test: Files | None, options: dict[str, Any], server
     from narxis.client import Client
 
     with Client(server) as client:
-        data, test_data = training.uploaded(client), test and test.uploaded(client)
-        job = client.submit(data, **{**options, "test_data": test_data})
+        job = _submit(client, training, test, options)
         note(f"Job {job.id}")
-        with _watching() as watcher:
+        with watching() as watcher:
 
             def follow(state: Job) -> None:
                 stage = state.progress.stage or state.status
@@ -122,3 +90,27 @@ def _remote(training: Files, test: Files | None, options: dict[str, Any], server
                     client.cancel(state.id)
 
             return client.wait(job.id, on_progress=follow)
+
+
+def _submit(client: "Client", training: Files, test: Files | None, options: dict[str, Any]) -> Job:
+    """Each file is uploaded once. A mistake leaves none of them on the service."""
+    from narxis.client import Refused
+
+    ids: dict[Path, str] = {}
+    try:
+        for files in filter(None, (training, test)):
+            for path in (path for path in files.paths if path not in ids):
+                dataset = files.upload(client, path)
+                ids[path] = dataset.id
+                _note_reading(path, dataset)
+        options = options | {"test_data": test and test.data(ids)}
+        return client.submit(training.data(ids), **options)
+    except (Refused, InvalidInput):
+        for dataset_id in ids.values():
+            client.delete_dataset(dataset_id)
+        raise
+
+
+def _note_reading(path: Path, description: TableDescription) -> None:
+    for remark in description.reading.notes:
+        note(f"{path}: {remark}")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from narxis.cli.arguments import Json, Server, one_line_errors, pair, printable
+from narxis.cli.arguments import Json, Server, pair
+from narxis.cli.errors import one_line_errors, printable
 
 if TYPE_CHECKING:
     from narxis.client import Client

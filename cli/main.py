@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from narxis.cli import modelling, service
+from narxis.cli import jobs, modelling, service
 
 app = typer.Typer(
     help="Turn measured input/output records into NARX and NARMAX equations.",
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(modelling.app)
+app.add_typer(jobs.app, name="jobs")
 app.add_typer(service.app)
 
 

@@ -7,19 +7,23 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from narxis.cli import jobs
-from narxis.cli.arguments import Json, Server, lags, nested, one_line_errors
+from narxis.cli.arguments import Json, Server, lags, nested
+from narxis.cli.errors import one_line_errors
 
 app = typer.Typer()
-app.add_typer(jobs.app, name="jobs")
 
 
 def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
     return Option(*names, help=text, rich_help_panel=panel, show_default=False, **settings)
 
 
-Files = Annotated[
-    list[Path], Argument(help="Tables of measurements, one per experiment.", metavar="FILE...")
+DataFiles = Annotated[
+    list[str],
+    Argument(
+        help="One table per experiment; or signals side by side, each NAME=FILE or "
+        "NAME=FILE:COLUMN.",
+        metavar="FILE",
+    ),
 ]
 ModelName = Annotated[
     str, Argument(help="A JSON file, equations joined by ';', or a model's id on the server.")
@@ -48,7 +52,7 @@ _SUFFIXES = dict(zip((".json", ".py", ".c", ".m", ".tex"), Format, strict=True))
 
 @app.command()
 def identify(
-    files: Files,
+    files: DataFiles,
     outputs: Annotated[
         list[str] | None,
         _option("Data", "An output column; repeat for more.", "--output", "-y", metavar="COLUMN"),
@@ -59,7 +63,7 @@ def identify(
     ] = None,
     no_inputs: Annotated[bool, _option("Data", "Model a time series.", "--no-inputs")] = False,
     test: Annotated[
-        list[Path] | None, _option("Data", "A file that is only scored.", metavar="FILE")
+        list[str] | None, _option("Data", "Data that is only scored; may repeat.", metavar="FILE")
     ] = None,
     test_fraction: Annotated[float | None, _option("Data", "Hold out this share.")] = None,
     decimate: Annotated[int | None, _option("Data", "Filter, then keep every n-th row.")] = None,
@@ -92,8 +96,8 @@ def identify(
 ) -> None:
     """Find the equations behind a record. Ctrl-C stops early, with the best model so far."""
     with one_line_errors():
+        from narxis.cli.files import Files
         from narxis.cli.identify import run_identify
-        from narxis.cli.sources import Files
 
         if no_inputs and inputs:
             raise typer.BadParameter("Give --input or --no-inputs, not both.")
@@ -121,7 +125,7 @@ def identify(
 @app.command()
 def predict(
     model: ModelName,
-    files: Files,
+    files: DataFiles,
     horizon: Annotated[int | None, Option(help="Steps ahead. Default: a free run.")] = None,
     warmup: Annotated[int | None, Option(help="Outputs that are initial conditions.")] = None,
     forecast: Annotated[int, Option(help="Steps past the end, with no inputs.")] = 0,
@@ -138,10 +142,10 @@ def predict(
     as_json: Json = False,
     server: Server = None,
 ) -> None:
-    """Run a model on data. The CSV goes to standard output, and the errors to the terminal."""
+    """Run a model on data. The CSV goes to standard output, and its scores to the terminal."""
     with one_line_errors():
+        from narxis.cli.files import Files
         from narxis.cli.predict import run_predict
-        from narxis.cli.sources import Files
 
         flags = {"horizon": horizon, "warmup": warmup, "forecast": forecast, "interval": interval}
         options = nested(flags, [f"initial={initial}"] if initial else [])
@@ -160,7 +164,8 @@ def export(
 ) -> None:
     """Write a model as JSON, LaTeX, or Python, C or MATLAB code."""
     with one_line_errors():
-        from narxis.cli.sources import load_model, write_out
+        from narxis.cli.models import load_model
+        from narxis.cli.output import write_out
         from narxis.core.export import export as exported
 
         format = format or (_SUFFIXES.get(out.suffix) if out else Format.json)

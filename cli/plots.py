@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from narxis.cli.sources import Files
+from narxis.cli.files import Files
 from narxis.core.arrays import Floats, Ints
 from narxis.core.errors import InvalidInput
 from narxis.core.schema.result import EquationResult, Result

@@ -5,9 +5,12 @@ from typing import Any
 
 from narxis.cli.compiling import announcing_compilation
 from narxis.cli.display import figure, note
+from narxis.cli.files import Files
+from narxis.cli.models import load_model
+from narxis.cli.output import check_target, write_out
 from narxis.cli.plots import check_figure, plot_prediction
-from narxis.cli.sources import Files, check_target, load_model, write_out
-from narxis.core.predict import predict_arrays, prediction_csv
+from narxis.core.export.table import prediction_csv
+from narxis.core.predict import predict_arrays
 from narxis.core.schema.prediction import PredictOptions
 
 

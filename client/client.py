@@ -6,9 +6,8 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
-from typing import Any, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -19,63 +18,23 @@ from pydantic_core import to_json
 
 from narxis.client.connection import Connection
 from narxis.client.errors import JobFailed, NarxisError, Refused
+from narxis.client.options import JobOptions, RefitOptions, spelled_out
+from narxis.client.replies import Dataset, StoredModel
+from narxis.client.sources import Data, Sources
 from narxis.client.tables import Columns, Table
-from narxis.core.schema.candidates import Candidates
+from narxis.core.errors import InvalidInput
 from narxis.core.schema.insight import Insight
 from narxis.core.schema.job import Job, JobPage, JobStatus
 from narxis.core.schema.model import ExportFormat, Model
 from narxis.core.schema.prediction import Prediction
-from narxis.core.schema.preparation import Preparation
 from narxis.core.schema.result import Result
-from narxis.tables.sources import Source
-from narxis.tables.table import TableDescription
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-_MOST_INLINE_VALUES = 20_000
 _LONGEST_WAIT = 20
 _JSON = {"Content-Type": "application/json"}
 
 Reply = TypeVar("Reply", bound=BaseModel)
 OnProgress = Callable[[Job], object]
-
-
-class Dataset(TableDescription):
-    """A table stored by the service."""
-
-    id: str
-    created_at: datetime
-
-
-class StoredModel(Model):
-    """A model stored by the service."""
-
-    id: str
-
-
-Experiment = Table | Dataset | Source
-Data = Experiment | list[Any] | tuple[Any, ...]
-"""One experiment, or a list of them."""
-
-
-class RefitOptions(TypedDict, total=False):
-    """A string stands for `{"name": string}`."""
-
-    estimator: str | Mapping[str, Any]
-    test_data: Data | None
-    labels: Mapping[str, str]
-    webhook: str
-
-
-class JobOptions(RefitOptions, total=False):
-    """The fields of a job, as the HTTP API names them."""
-
-    inputs: Sequence[str]
-    outputs: Sequence[str]
-    preparation: Preparation | Mapping[str, Any]
-    candidates: Candidates | Mapping[str, Any]
-    algorithm: str | Mapping[str, Any]
-    seed: int
-    time_limit: float
 
 
 class Client:
@@ -192,13 +151,13 @@ class Client:
         interval: float | None = None,
     ) -> Prediction:
         """Run a stored model. Whatever had to be uploaded for it is deleted afterwards."""
-        uploaded: list[str] = []
+        sources = Sources(self.upload)
         options = {"horizon": horizon, "warmup": warmup, "forecast": forecast, "interval": interval}
         try:
-            body = {"data": self._sources(data, uploaded), "initial": initial, **options}
+            body = {"data": sources.of(data), "initial": initial, **options}
             return self._post(Prediction, _path("models", model_id, "predict"), body)
         finally:
-            self._discard(uploaded)
+            self._discard(sources.uploaded)
 
     def insight(self, model_id: str, **options: Any) -> Insight:
         """Static curves, gains and poles. The options are those of `InsightOptions`."""
@@ -236,20 +195,17 @@ class Client:
     def _post_job(
         self, path: str, data: Data, options: Mapping[str, Any], key: str | None, wait: int = 0
     ) -> Job:
-        body = {name: value for name, value in options.items() if value is not None}
-        for name in ("algorithm", "estimator"):
-            if isinstance(body.get(name), str):
-                body[name] = {"name": body[name]}
         headers = {"Idempotency-Key": key or str(uuid.uuid4())}
         headers |= {"Prefer": f"wait={wait}"} if wait else {}
-        uploaded: list[str] = []
+        body, sources = spelled_out(options), Sources(self.upload)
         try:
-            body["data"] = self._sources(data, uploaded)
+            body["data"] = sources.of(data)
             if "test_data" in body:
-                body["test_data"] = self._sources(body["test_data"], uploaded)
+                body["test_data"] = sources.of(body["test_data"])
             return self._post(Job, path, body, headers)
-        except Refused:
-            self._discard(uploaded)
+        # Not when the service is unreachable: the job may have been made, and need its data.
+        except (Refused, InvalidInput, OSError):
+            self._discard(sources.uploaded)
             raise
 
     def _outcome(self, job: Job, on_progress: OnProgress | None, timeout: float | None) -> Result:
@@ -266,36 +222,10 @@ class Client:
             raise JobFailed(job)
         return self.result(job.id)
 
-    def _sources(self, data: Data, uploaded: list[str]) -> object:
-        if isinstance(data, list | tuple):
-            return [self._source(experiment, uploaded) for experiment in data]
-        return self._source(data, uploaded)
-
-    def _source(self, data: Experiment, uploaded: list[str]) -> object:
-        if isinstance(data, Dataset):
-            return {"dataset": data.id}
-        if isinstance(data, Mapping) and list(data) == ["columns"] and _is_source(data):
-            data = data["columns"]
-        if isinstance(data, Source) or _is_source(data):
-            return data
-        if not isinstance(data, str | os.PathLike):
-            columns = Columns.of(data)
-            if columns.size <= _MOST_INLINE_VALUES:
-                return {"columns": columns.as_lists(), "time": columns.time}
-        uploaded.append(self.upload(data).id)
-        return {"dataset": uploaded[-1]}
-
     def _discard(self, dataset_ids: list[str]) -> None:
         for dataset_id in dataset_ids:
             with contextlib.suppress(NarxisError):
                 self.delete_dataset(dataset_id)
-
-
-def _is_source(data: object) -> bool:
-    """Whether a dict is a source as HTTP takes it, since no column is a string or a dict."""
-    return isinstance(data, Mapping) and any(
-        isinstance(data.get(key), str | Mapping) for key in ("dataset", "columns", "signals")
-    )
 
 
 def _plain(value: Any) -> Any:

@@ -23,7 +23,9 @@ class Refused(NarxisError):
         self.field = field
 
     def __str__(self) -> str:
-        return f"{self.field}: {self.detail}" if self.field else self.detail
+        if not self.field or self.detail.startswith(f"{self.field}: "):
+            return self.detail
+        return f"{self.field}: {self.detail}"
 
 
 class JobFailed(NarxisError):

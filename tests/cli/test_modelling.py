@@ -13,10 +13,10 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.systems import SYSTEMS
-from narxis.cli import identify
 from narxis.cli.compiling import announcing_compilation
 from narxis.cli.main import app
 from narxis.cli.modelling import Format
+from narxis.cli.watching import Watcher
 from narxis.core.schema.model import ExportFormat
 
 FROLS = ["-a", "frols", "--output-lags", "1", "--input-lags", "1", "--degree", "3", "--seed", "1"]
@@ -37,9 +37,21 @@ def narxis(*arguments, status=0):
     return done
 
 
-def test_help_loads_nothing_heavy():
-    code = "import sys, narxis.cli.main; sys.exit(bool({'numpy', 'pydantic'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "narxis.cli.main", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_and_commands_that_leave_the_work_to_a_server_load_nothing_heavy(server):
+    heavy = {"numba", "scipy", "polars", "matplotlib", "sqlalchemy", "fastapi", "celery"}
+    assert loaded_by("--help") & {*heavy, "numpy", "pydantic", "typer"} == {"typer"}
+    model = server.http.post("/v1/models", json={"equations": ["y(k) = u(k-1)"]}).json()["id"]
+    for command in (["jobs"], ["identify", "train.csv", *FROLS], ["export", model]):
+        assert loaded_by(*command, "--server", server.url) & heavy == set()
+
+
+def test_every_export_format_is_offered():
     assert [*Format] == [*get_args(ExportFormat)]
 
 
@@ -84,6 +96,51 @@ def test_any_option_can_be_set_and_several_files_are_experiments():
     assert result["equations"][0]["validation"]["rows"] <= 198
 
 
+@pytest.fixture(params=["here", "server"])
+def where(request):
+    return ["--server", request.getfixturevalue("server").url] if request.param == "server" else []
+
+
+def test_signals_are_picked_from_separate_files_and_renamed(folder, where):
+    for name in "uy":
+        pl.read_csv("train.csv").select(name).write_csv(f"{name}.csv", include_header=False)
+    pl.read_csv("test.csv").rename({"u": "in:2", "y": "out"}).write_csv("gain=2.csv")
+    signals = ["u=u.csv", "y=y.csv"]
+    renamed = ["u=gain=2.csv:in:2", "y=gain=2.csv:out"]
+
+    def equations(*data):
+        return json.loads(narxis("identify", *data, *FROLS, *where, "--json").stdout)["equations"]
+
+    whole = equations("train.csv", "--test", "test.csv")
+    assert equations(*signals, "--test", renamed[0], "--test", renamed[1]) == whole
+    assert equations(*signals, *renamed) == equations("train.csv", "test.csv")
+    assert equations("gain=2.csv", "-y", "out")[0]["output"] == "out"
+    typed = "y(k) = 0.5*y(k-1) + u(k-1)"
+    assert narxis("predict", typed, *renamed).stdout == narxis("predict", typed, "test.csv").stdout
+    assert "u=FILE y=FILE" in narxis("identify", "u.csv", "y.csv", "-a", "frols", *where).stderr
+
+
+def test_what_was_passed_over_or_unreadable_is_told_with_its_file(folder, where):
+    pl.read_csv("train.csv").with_columns(remark=pl.lit("fine")).write_csv("words.csv")
+    assert "words.csv: " in narxis("identify", "words.csv", *FROLS, *where).stderr
+    (folder / "bad.csv").write_text((folder / "train.csv").read_text() + "1,broken\n1,2\n")
+    done = narxis("identify", "train.csv", "bad.csv", *where, status=2)
+    assert done.stderr.startswith("Error: bad.csv: ")
+
+
+def test_a_refused_job_names_its_field_once_and_leaves_no_upload(server):
+    before = server.http.get("/v1/datasets").json()
+    done = narxis("identify", "train.csv", "--degree", "0", "--server", server.url, status=2)
+    assert done.stderr.count("candidates.degree") == 1
+    assert server.http.get("/v1/datasets").json() == before
+
+
+def test_a_model_file_may_be_named_like_an_equation_and_an_equation_may_be_long(folder):
+    equation = "y(k) = " + " + ".join(f"0.01*u(k-{lag})" for lag in range(1, 40))
+    narxis("export", equation, "-o", "rig (gain=2).json")
+    assert "u(k-39)" in narxis("export", "rig (gain=2).json").stdout
+
+
 def test_names_are_not_read_as_markup_or_mathematics(folder):
     names = {"u": "[/bold] :smile: $\\x$", "y": "[red]y"}
     pl.read_csv("train.csv").rename(names).write_csv("odd.csv")
@@ -97,6 +154,9 @@ def test_names_are_not_read_as_markup_or_mathematics(folder):
     ("arguments", "words"),
     [
         ("identify absent.csv", "absent.csv: No such file"),
+        ("identify u=absent.csv y=train.csv:y", "absent.csv: No such file"),
+        ("identify u=train.csv y=train.csv:y", "Name the column"),
+        ("identify train.csv --step 0", "step"),
         ("identify train.csv -y z", "--output: There is no column 'z'"),
         ("identify train.csv -a magic", "frols"),
         ("identify train.csv --set candidates.lags=2", "candidates.lags: There is no such option"),
@@ -127,14 +187,12 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
         assert capsys.readouterr().err.count("Compiling") == announcements
 
 
-@pytest.mark.parametrize("remote", [False, True])
-def test_ctrl_c_ends_the_search_with_its_best_model(remote, monkeypatch, request):
+def test_ctrl_c_ends_the_search_with_its_best_model(where, monkeypatch):
     def interrupt(watcher, progress):
         if progress.iteration and not watcher.interrupted:
             os.kill(os.getpid(), signal.SIGINT)
 
-    monkeypatch.setattr(identify._Watcher, "report", interrupt)
-    where = ["--server", request.getfixturevalue("server").url] if remote else []
+    monkeypatch.setattr(Watcher, "report", interrupt)
     endless = ["-a", "metamss", "--degree", "4", "--set", "algorithm.max_iter=100000"]
     assert (
         "Partial: the search was stopped"

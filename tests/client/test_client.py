@@ -61,6 +61,27 @@ def test_arrays_frames_files_and_datasets_give_the_same_model(client, tmp_path):
         assert coefficients(client.identify(data, **FROLS)) == wanted
 
 
+def test_signals_in_separate_files_are_joined_and_sliced(client, tmp_path):
+    paths = {name: tmp_path / f"{name}.txt" for name in DATA}
+    for name, path in paths.items():
+        np.savetxt(path, DATA[name])
+    wanted = coefficients(client.identify(DATA, **FROLS))
+    assert coefficients(client.identify(paths, inputs="u", outputs="y", **FROLS)) == wanted
+
+    stored = client.upload(DATA)
+    wanted = coefficients(client.identify({"dataset": stored, "stop": 200}, **FROLS))
+    signals = {"u": client.upload(paths["u"]), "y": {"dataset": stored, "column": "y"}}
+    assert coefficients(client.identify({"signals": signals, "stop": 200}, **FROLS)) == wanted
+
+
+def test_a_job_that_cannot_be_sent_leaves_no_upload(client, server, tmp_path):
+    pl.DataFrame(DATA).write_csv(tmp_path / "first.csv")
+    before = server.http.get("/v1/datasets").json()
+    with pytest.raises(FileNotFoundError):
+        client.submit([tmp_path / "first.csv", tmp_path / "absent.csv"])
+    assert server.http.get("/v1/datasets").json() == before
+
+
 def test_large_arrays_travel_in_binary_with_their_names_and_gaps(server):
     columns = SYSTEMS["S2"].realise(1, 15_000)
     columns["y"][100] = np.nan
@@ -129,6 +150,8 @@ def test_a_refusal_names_its_field(client):
     with pytest.raises(Refused, match="outputs: There is no column 'z'") as caught:
         client.identify(DATA, outputs=["z"])
     assert (caught.value.status, caught.value.kind) == (422, "invalid-input")
+    with pytest.raises(Refused, match=r"^candidates\.degree: Input should"):
+        client.identify(DATA, candidates={"degree": 0})
 
 
 @pytest.mark.parametrize(
