@@ -1,6 +1,5 @@
 """Errors as RFC 9457 problem documents."""
 
-import errno
 import re
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -14,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.schema.base import Report
 from narxis.store import errors
+from narxis.tables.limits import DISK_FULL
 
 MEDIA_TYPE = "application/problem+json"
 _LONGEST_DETAIL = 2_000
@@ -129,7 +129,7 @@ async def _answer(request: Request, error: Exception) -> Response:
             headers["Allow"] = _methods_of(request) or headers["Allow"]
         return problem(Kind(error.status_code, name, headers), error.detail)
     elif isinstance(error, OSError):
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in DISK_FULL:
             raise error
         error = errors.Unavailable("The server's disk is full. Try again later.")
     return problem_for(error)

@@ -2,31 +2,63 @@
 
 Their readers are native code that trusts the sizes which a file declares, so a few damaged bytes
 can crash them or claim gigabytes. Here that ends only this process, whose memory is capped.
-Each converter imports only what it needs, because start-up is most of the time for a small file.
+Each converter imports only what it needs, so that the first small file does not wait for all three.
 """
 
 import csv
 import json
 import math
+import os
 import resource
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.tables.limits import MAX_CELLS, MAX_SHEET_CELLS, require_at_most, require_size
+from narxis.tables.limits import (
+    DISK_FULL,
+    MAX_CELLS,
+    MAX_SHEET_CELLS,
+    require_at_most,
+    require_size,
+)
 
 Details = dict[str, Any]
 
 
-def workbook_to_text(source: Path, target: Path, sheet: str | None) -> Details:
+class Conversion(NamedTuple):
+    """One file to convert, and its limits. What comes of it is left in `folder`."""
+
+    kind: str
+    source: str
+    folder: str
+    sheet: str | None
+    decimal: str | None
+    memory: int
+    seconds: float
+
+    @property
+    def plain(self) -> Path:
+        return Path(self.folder, "plain")
+
+    @property
+    def outcome(self) -> Path:
+        return Path(self.folder, "outcome")
+
+    @property
+    def log(self) -> Path:
+        return Path(self.folder, "log")
+
+
+def workbook_to_text(conversion: Conversion) -> Details:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-    with source.open("rb") as file:
+    sheet = conversion.sheet
+    with Path(conversion.source).open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     names = [found.name for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
     if sheet is not None and sheet not in names:
@@ -46,10 +78,10 @@ def workbook_to_text(source: Path, target: Path, sheet: str | None) -> Details:
             else "The workbook is empty.",
             "sheet",
         )
-    with target.open("w", encoding="utf-8", newline="") as text:
+    with conversion.plain.open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")
         for row in filled[choices[0]].iter_rows():
-            writer.writerow([cell if type(cell) is float else _written(cell) for cell in row])
+            writer.writerow([_written(cell, conversion.decimal) for cell in row])
     others = [name for name in filled if name != choices[0]]
     notes = [f"Sheets with no table of numbers were passed over: {others}."] if others else []
     return {"sheet": choices[0], "notes": notes}
@@ -66,22 +98,25 @@ def _holds_table(rows: Iterator[list[Any]]) -> bool:
     return False
 
 
-def _written(cell: object) -> str:
+def _written(cell: object, decimal: str | None) -> str | float:
+    if type(cell) is float:
+        # Told that the mark is a comma, the text reader would take 1.125 for a thousand and more.
+        return repr(cell).replace(".", ",") if decimal == "comma" else cell
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     return " ".join(str(cell).split())
 
 
-def matlab_to_npz(source: Path, target: Path, _: str | None) -> Details:
+def matlab_to_npz(conversion: Conversion) -> Details:
     import numpy as np
     from scipy.io.matlab import loadmat, matfile_version, whosmat
 
-    if matfile_version(str(source), appendmat=False)[0] == 2:
+    if matfile_version(conversion.source, appendmat=False)[0] == 2:
         raise InvalidInput("MATLAB 7.3 files are not read. Save it again with -v7.")
-    sizes = [math.prod(shape) for _, shape, _ in whosmat(str(source), appendmat=False)]
+    sizes = [math.prod(shape) for _, shape, _ in whosmat(conversion.source, appendmat=False)]
     require_at_most(sum(sizes), MAX_CELLS, "values")
-    variables = loadmat(str(source), appendmat=False, simplify_cells=True)
+    variables = loadmat(conversion.source, appendmat=False, simplify_cells=True)
     arrays: dict[str, Any] = {}
     others = []
     pending = [item for item in variables.items() if not item[0].startswith("__")]
@@ -92,17 +127,17 @@ def matlab_to_npz(source: Path, target: Path, _: str | None) -> Details:
             arrays[f"{name}.npy"] = np.asarray(value)
         else:
             others.append(name)
-    with zipfile.ZipFile(target, "w") as archive:
+    with zipfile.ZipFile(conversion.plain, "w") as archive:
         for name, array in arrays.items():
             with archive.open(name, "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
-    return {"notes": [f"Left out, because they are not numeric: {others[:20]}."] if others else []}
+    return _left_out(others)
 
 
-def parquet_to_arrow(source: Path, target: Path, _: str | None) -> Details:
+def parquet_to_arrow(conversion: Conversion) -> Details:
     import polars as pl
 
-    table = pl.scan_parquet(source, glob=False)
+    table = pl.scan_parquet(conversion.source, glob=False)
     schema = table.collect_schema()
     require_size(table.select(pl.len()).collect().item(), len(schema))
     kept, others = [], []
@@ -113,25 +148,47 @@ def parquet_to_arrow(source: Path, target: Path, _: str | None) -> Details:
             kept.append(pl.nth(position).cast(pl.Float64))
         else:
             others.append(name)
-    table.select(kept).collect().write_ipc(target)
+    table.select(kept).collect().write_ipc(conversion.plain)
+    return _left_out(others)
+
+
+def _left_out(others: list[str]) -> Details:
     return {"notes": [f"Left out, because they are not numeric: {others[:20]}."] if others else []}
 
 
-CONVERTERS = {"xlsx": workbook_to_text, "mat": matlab_to_npz, "parquet": parquet_to_arrow}
+class Converter(NamedTuple):
+    library: str
+    """What is worth importing before the fork."""
+    run: Callable[[Conversion], Details]
 
 
-def main() -> None:
-    kind, source, target, sheet, memory = json.load(sys.stdin)
+CONVERTERS = {
+    "xlsx": Converter("python_calamine", workbook_to_text),
+    "mat": Converter("scipy.io.matlab", matlab_to_npz),
+    "parquet": Converter("polars", parquet_to_arrow),
+}
+
+
+def convert(conversion: Conversion) -> None:
+    """The whole life of a child. If the disk is full, it exits with that error's number."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # A tighter limit is already set.
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+        resource.setrlimit(resource.RLIMIT_DATA, (conversion.memory, conversion.memory))
     try:
-        outcome = CONVERTERS[kind](Path(source), Path(target), sheet)
+        # Native code reports on the descriptors, and standard output is the fork server's.
+        with conversion.log.open("wb") as log:
+            os.dup2(log.fileno(), 1)
+            os.dup2(log.fileno(), 2)
+        conversion.outcome.write_text(json.dumps(_details(conversion)))
+    except OSError as error:
+        if error.errno in DISK_FULL:
+            sys.exit(error.errno)
+        raise
+
+
+def _details(conversion: Conversion) -> Details:
+    try:
+        return CONVERTERS[conversion.kind].run(conversion)
     except InvalidInput as error:
         large = isinstance(error, TooLarge)
-        outcome = {"error": error.message, "field": error.field, "too_large": large}
-    json.dump(outcome, sys.stdout)
-
-
-if __name__ == "__main__":
-    main()
+        return {"error": error.message, "field": error.field, "too_large": large}

@@ -1,5 +1,7 @@
 """Limits on the size of data, checked before memory is spent on it."""
 
+import errno
+
 from narxis.core.errors import TooLarge
 
 MAX_UPLOAD_BYTES = 2 * 2**30
@@ -13,6 +15,7 @@ MAX_SHEET_CELLS = 20_000_000
 MAX_EXPERIMENTS = 10_000
 MAX_CONVERSION_SECONDS = 300
 TRUSTED_EXPANSION = 20
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def conversion_memory(file_bytes: int) -> int:
