@@ -14,8 +14,8 @@ from narxis.tables.spelling import CLOCK, STAMP
 
 _DAY = 86_400.0
 MONTH = 365.2425 * _DAY / 12
-_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p")
-_ZONED_CLOCKS = (" %H:%M:%S%.f%#z", " %H:%M%#z")
+_CLOCKS = ("", "T%H:%M:%S%.f", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p")
+_ZONED_CLOCKS = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M%#z")
 _REMEDY = "Mend the cell, or give the stamps' pattern as the option 'time_format'."
 
 
@@ -37,16 +37,10 @@ def temporal(cells: Cells, text: Column, pattern: str | None) -> pl.Series:
     first = text.values.drop_nulls()[0]
     if re.fullmatch(CLOCK, first):
         return _durations(cells, text)
-    values = text.values
-    if "T" in first or "," in first or re.search(r" (?:[-+]\d|UTC|Z)", first):
-        values = (
-            values.str.replace(r"(\d),?[T ]+(\d+:)", "$1 $2")
-            .str.replace(r"(:\d\d),(\d)", "$1.$2")
-            .str.replace(r" ?(?:UTC|Z)$", "Z")
-            .str.replace(r" ([-+]\d)", "$1")
-        )
-    readings = {date: _with_any_clock(values, date) for date in _date_patterns(first)}
-    fewest = min(reading.null_count() for reading in readings.values())
+    readings = _readings(text.values, first)
+    if _fewest_unread(readings) > text.values.null_count():
+        readings = _readings(_respelled(text.values), first)
+    fewest = _fewest_unread(readings)
     best, *rivals = (item for item in readings.items() if item[1].null_count() == fewest)
     _require_parsed(cells, text, best[1])
     for rival, reading in rivals:
@@ -59,6 +53,25 @@ def temporal(cells: Cells, text: Column, pattern: str | None) -> pl.Series:
             )
         cells.notes.append(f"Dates in {text.name!r} were read as {best[0]}; the steps are alike.")
     return best[1]
+
+
+def _readings(values: pl.Series, first: str) -> dict[str, pl.Series]:
+    """The stamps under each pattern that the first date may have."""
+    return {date: _with_any_clock(values, date) for date in _date_patterns(first)}
+
+
+def _fewest_unread(readings: dict[str, pl.Series]) -> int:
+    return min(reading.null_count() for reading in readings.values())
+
+
+def _respelled(values: pl.Series) -> pl.Series:
+    """Rarer spellings as the usual one. This costs more than the parsing does."""
+    return (
+        values.str.replace(r"(\d),?[T ]+(\d+:)", "$1 $2")
+        .str.replace(r"(:\d\d),(\d)", "$1.$2")
+        .str.replace(r" ?(?:UTC|Z)$", "Z")
+        .str.replace(r" ([-+]\d)", "$1")
+    )
 
 
 def _date_patterns(first: str) -> list[str]:
@@ -156,7 +169,8 @@ def counted(stamps: pl.Series) -> Stamps:
         stamps = stamps.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     stamps = stamps.cast(pl.Datetime("us")) if stamps.dtype == pl.Date else stamps
     present = stamps.drop_nulls()
-    if not present.dt.year().is_between(1, 9999).fill_null(False).all():
+    extremes = present.gather([present.arg_min() or 0, present.arg_max() or 0])
+    if not extremes.dt.year().is_between(1, 9999).fill_null(False).all():
         raise InvalidInput(f"Column {stamps.name!r} has dates outside the years 1 to 9999.")
     if _monthly(present.head(3)) and _monthly(present):
         months = (stamps.dt.year() * 12 + stamps.dt.month()).cast(pl.Float64)

@@ -78,7 +78,9 @@ def _typed(cells: Cells, columns: list[Column], options: ReadOptions) -> list[Co
         if column.values.dtype == pl.String or (patterned and column.values.dtype.is_numeric()):
             text = column.values.cast(pl.String).str.strip_chars()
             text = text.str.strip_suffix(".0") if column.values.dtype.is_float() else text
-            texts[column.name] = replace(column, values=text.set(text.is_in(marks), None))
+            absent = text.is_in(marks)
+            text = text.set(absent, None) if absent.any() else text
+            texts[column.name] = replace(column, values=text)
     stamped = [name for name, text in texts.items() if dates.holds_stamps(text.values)]
     if options.time_format and (options.time in texts or not stamped):
         stamped = [options.time] if options.time in texts else list(texts)[:1]

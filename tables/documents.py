@@ -9,18 +9,20 @@ import polars as pl
 
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.tables.cells import Cells, Column
+from narxis.tables.content import occurrences
 from narxis.tables.limits import MAX_JSON_VALUES, require_at_most, require_size
+from narxis.tables.options import ReadOptions
 from narxis.tables.spelling import some
 
 _SHAPES = 'Send {"columns": {"u": [1, 2], "y": [3, 4]}} or [{"u": 1, "y": 3}, {"u": 2, "y": 4}].'
 _NUMERIC = {float, int, type(None)}
 
 
-def read_json(text: str) -> Cells:
+def read_json(data: bytes, options: ReadOptions) -> Cells:
     # Each list or object costs several times the memory of a number.
-    values = text.count(",") + 2 * (text.count("[") + text.count("{"))
+    values = occurrences(data, ",") + 2 * (occurrences(data, "[") + occurrences(data, "{"))
     require_at_most(values, MAX_JSON_VALUES, "JSON values")
-    document = _parsed(text)
+    document = _parsed(data.decode())
     cells = Cells([], only_signals=isinstance(document, dict) and list(document) == ["columns"])
     named = _columns(_unwrapped(document, cells.notes))
     lengths = {len(values): name for name, values in named}
@@ -28,7 +30,7 @@ def read_json(text: str) -> Cells:
         found = ", ".join(f"{name!r} has {rows}" for rows, name in list(lengths.items())[:5])
         raise InvalidInput(f"Columns must have the same number of rows, but {found}.", "columns")
     require_size(max(lengths, default=0), len(named))
-    cells.columns = [Column(name, _series(name, values)) for name, values in named]
+    cells.columns = [Column(name, _series(name, values, options.decimal)) for name, values in named]
     return cells
 
 
@@ -111,7 +113,7 @@ def _transposed(rows: list[Any]) -> list[list[Any]]:
     return [[row[at] for row in rows] for at in range(len(rows[0]) if rows else 0)]
 
 
-def _series(name: str, values: list[Any]) -> pl.Series:
+def _series(name: str, values: list[Any], decimal: str | None) -> pl.Series:
     kinds = set(map(type, values))
     try:
         if kinds <= _NUMERIC:
@@ -119,6 +121,9 @@ def _series(name: str, values: list[Any]) -> pl.Series:
         if kinds & {list, dict}:
             row = next(at for at, value in enumerate(values) if isinstance(value, list | dict))
             raise InvalidInput(f"Row {row}, column {name!r}: a cell holds a list or object.", name)
+        if decimal == "comma":
+            # Beside text such as "2,5", the number 1.125 must not be read as 1125.
+            values = [repr(v).replace(".", ",") if type(v) is float else v for v in values]
         return pl.Series([None if value is None else str(value) for value in values])
     except (OverflowError, UnicodeError, TypeError):
         raise InvalidInput(f"Column {name!r} holds a value that is out of range.", name) from None

@@ -1,7 +1,6 @@
 """Read an uploaded file, whatever its format."""
 
 import errno
-import gzip
 import re
 import zipfile
 import zlib
@@ -12,12 +11,13 @@ from narxis.core.errors import InvalidInput
 from narxis.tables import limits
 from narxis.tables.arrays import read_npy, read_npz
 from narxis.tables.cells import Cells
+from narxis.tables.content import in_utf8, unpacked
 from narxis.tables.describe import table_of
 from narxis.tables.documents import read_json
 from narxis.tables.isolated import read_isolated
 from narxis.tables.options import Format, ReadOptions
 from narxis.tables.table import Table
-from narxis.tables.text import decoded, read_text
+from narxis.tables.text import read_text
 
 __all__ = ["ReadOptions", "read_table"]
 
@@ -29,7 +29,7 @@ _SIGNATURES: dict[bytes, Format] = {
     b"\xd0\xcf\x11\xe0": "xlsx",
 }
 # A header such as "[s],[V]" or a title such as "[Data]" also starts with a bracket.
-_JSON = re.compile(r'(?:(?://|```).*\n){0,20}\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|-?[0-9]|null|NaN))')
+_JSON = re.compile(rb'(?:(?://|```).*\n){0,20}\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|-?[0-9]|null|NaN))')
 _DAMAGE = (
     zipfile.BadZipFile,
     OSError,
@@ -104,35 +104,8 @@ def _cells(path: Path, kind: Format | None, options: ReadOptions) -> Cells:
 def _text_cells(path: Path, kind: Format | None, options: ReadOptions) -> Cells:
     with path.open("rb") as file:
         compressed = file.read(2) == b"\x1f\x8b"
-    text, encoding = decoded(_content(path, compressed), options)
-    kind = kind or ("json" if _JSON.match(text) else "text")
-    if kind == "json":
-        cells = read_json(text)
-    else:
-        data = text.encode()
-        del text
-        cells = read_text(data, options)
+    data, encoding = in_utf8(unpacked(path, compressed), options.encoding)
+    kind = kind or ("json" if _JSON.match(data) else "text")
+    cells = read_json(data, options) if kind == "json" else read_text(data, options)
     cells.reading |= {"format": kind, "compressed": compressed, "encoding": encoding}
     return cells
-
-
-def _content(path: Path, compressed: bool) -> bytes:
-    """A file that could be past a limit is measured first, in a pass that keeps nothing."""
-    size = path.stat().st_size
-    with gzip.open(path) if compressed else path.open("rb") as file:
-        if not compressed and size <= 2 * limits.MAX_ROWS:
-            return file.read()
-        room = min(limits.TRUSTED_EXPANSION * size, 2 * limits.MAX_ROWS) * compressed
-        kept: list[bytes] = []
-        size = lines = 0
-        while block := file.read(2**20):
-            size, lines = size + len(block), lines + block.count(b"\n")
-            limits.require_at_most(size, limits.MAX_DECOMPRESSED_BYTES, "or more bytes unpacked")
-            limits.require_at_most(lines - 1, limits.MAX_ROWS, "or more rows")
-            if size <= room:
-                kept.append(block)
-        if size <= room:
-            return b"".join(kept)
-        kept.clear()
-        file.seek(0)
-        return file.read()

@@ -114,6 +114,18 @@ def test_several_sheets_of_data_must_be_chosen_between(read, refusal):
     assert "Line 4" in refusal(content, sheet="B").message
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        workbook(A=[["u", "y"], ["2,5", 1.125], ["3,5", 2.0]]),
+        '{"u": ["2,5", 3.5], "y": [1.125, "2"]}',
+    ],
+    ids=["xlsx", "json"],
+)
+def test_a_decimal_comma_applies_to_text_and_not_to_cells_that_are_numbers(read, content):
+    assert values(read(content, decimal="comma")) == {"u": [2.5, 3.5], "y": [1.125, 2]}
+
+
 def test_parquet_keeps_dates_integers_and_switches(read):
     days = [datetime.date(2024, 5, day) for day in (1, 2, 3)]
     table = read(parquet({"day": days, "u": [True, False, None], "y": [1, 2, 3], "x": [[1]] * 3}))

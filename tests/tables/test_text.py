@@ -170,6 +170,8 @@ def test_a_faulty_or_ambiguous_file_is_refused_with_the_place_and_cause(refusal,
         ("u,x,y\n1,2,3\n4,ERR,6\n", {"columns": "u,y"}, {"u": [1, 4], "y": [3, 6]}),
         ("y\n-999.0\nERR\n1\n2\n", {"missing": "-999,ERR"}, {"y": [None, None, 1, 2]}),
         ("u\t\ty\n1\t2\n", {"delimiter": "space"}, {"u": [1], "y": [2]}),
+        ("\ufeffy\n1\n".encode("utf-16-be"), {"encoding": "utf-16"}, {"y": [1]}),
+        ("\ufeffy\n1\n".encode("utf-16-le"), {"encoding": "utf-16-le"}, {"y": [1]}),
         ("ток\n1\n".encode("cp1251"), {"encoding": "cp1251"}, {"ток": [1]}),
     ],
 )
@@ -183,3 +185,12 @@ def test_options_overrule_what_the_content_suggests(read, content, options, expe
 )
 def test_an_option_that_does_not_fit_the_file_is_named(refusal, options):
     assert refusal("u,y\n1,2\n", **options).field in options
+
+
+def test_a_file_that_is_not_in_the_stated_encoding_is_not_read_in_another(refusal):
+    error = refusal("ток\n1\n".encode("cp1251"), encoding="utf-8")
+    assert (error.field, "0xf2" in error.message) == ("encoding", True)
+
+
+def test_an_encoding_that_would_take_hours_on_a_large_file_is_refused(refusal):
+    assert "not a known encoding" in refusal("y\n1\n2\n-", encoding="punycode").message
