@@ -97,7 +97,7 @@ async def with_json(
 
 def datasets_named(body: BaseModel) -> list[str]:
     sources = (getattr(body, field, None) for field in ("data", "test_data"))
-    return sorted({dataset_id for data in sources for dataset_id in dataset_ids(data)})
+    return [dataset_id for data in sources for dataset_id in dataset_ids(data)]
 
 
 @asynccontextmanager

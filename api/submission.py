@@ -106,7 +106,7 @@ class Submitter:
             request=text,
             options=checked.options,
             cost=checked.cost,
-            dataset_ids=datasets_named(order),
+            dataset_ids=sorted(set(datasets_named(order))),
             labels=order.labels,
             webhook=order.webhook,
             idempotency=idempotency,

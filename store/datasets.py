@@ -1,12 +1,13 @@
 """Datasets, kept as chunks of little-endian float64 so that no write is long."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, tuple_, update
 
 from narxis.core.arrays import Floats
 from narxis.core.errors import InvalidInput
@@ -31,6 +32,7 @@ from narxis.tables.sources import Data
 from narxis.tables.table import Table, TableDescription
 
 CHUNK_ROWS = 2**18
+_CHUNKS_PER_DELETE = 8
 _SAMPLE = np.dtype("<f8")
 
 
@@ -60,7 +62,7 @@ _CHUNK = select(_chunk.samples).where(
     _chunk.position == bindparam("position"),
     _chunk.first_row == bindparam("first_row"),
 )
-_SIZES = select(_set.size).where(_set.id.in_(bindparam("ids", expanding=True)))
+_SIZES = select(_set.id, _set.size).where(_set.id.in_(bindparam("ids", expanding=True)))
 _ADD_CHUNK = insert(chunks)
 _HIDE = update(datasets).where(_set.seq == bindparam("which")).values(hidden_at=Now())
 _ACTIVE_USER = (
@@ -153,7 +155,9 @@ class Datasets:
         return DatasetPage(items=[_view(row) for row in rows], next_cursor=cursor)
 
     def size_of(self, dataset_ids: list[str]) -> int:
-        return sum(row.size for row in self.database.rows(_SIZES, ids=dataset_ids))
+        """The bytes to load, if each dataset is loaded as often as it is listed."""
+        times = Counter(dataset_ids)
+        return sum(row.size * times[row.id] for row in self.database.rows(_SIZES, ids=list(times)))
 
     def load(self, owner: str, dataset_id: str) -> Table:
         """Its columns are read when they are first used."""
@@ -199,11 +203,12 @@ class Datasets:
 
     def purge(self, owner: str, seq: int) -> None:
         """Remove a hidden dataset, a few chunks at a time."""
-        own = _chunk.dataset == seq
-        later = select(_chunk.position, _chunk.first_row).where(own, _chunk.first_row > 0)
-        for position, first_row in self.database.rows(later):
-            which = (_chunk.position == position, _chunk.first_row == first_row)
-            self.database.rows(delete(chunks).where(own, *which))
+        own, key = _chunk.dataset == seq, (_chunk.position, _chunk.first_row)
+        keys = [tuple(row) for row in self.database.rows(select(*key).where(own))]
+        # The first few go with the dataset's own row.
+        for start in range(_CHUNKS_PER_DELETE, len(keys), _CHUNKS_PER_DELETE):
+            batch = keys[start : start + _CHUNKS_PER_DELETE]
+            self.database.rows(delete(chunks).where(own, tuple_(*key).in_(batch)))
         with self.database.transaction() as connection:
             charge(connection, owner)
             size = connection.scalar(delete(datasets).where(_set.seq == seq).returning(_set.size))

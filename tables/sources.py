@@ -92,10 +92,10 @@ def sources_of(data: Data | None) -> list[Source]:
 
 
 def dataset_ids(data: Data | None) -> list[str]:
-    """Each stored dataset that `data` reads, once."""
+    """The stored datasets that `data` reads, each as often as it is named."""
     ids = (
         part.dataset
         for source in sources_of(data)
         for part in (source.signals.values() if source.signals else [source])
     )
-    return list(dict.fromkeys(filter(None, ids)))
+    return list(filter(None, ids))

@@ -87,11 +87,13 @@ class Heartbeat(Observer):
         return since is not None and time.monotonic() - since > seconds
 
     def _beat(self) -> None:
-        while not self._lost and not self._over.wait(BEAT_SECONDS):
+        while not self._over.wait(BEAT_SECONDS):
+            self._exit_if_stalled()
             if self._stopping_since is None and self._seats.closed:
                 self._stopping_since = time.monotonic()
             try:
-                self._renew()
+                if not self._lost:
+                    self._renew()
             except LeaseLost:
                 self._lost = True
             except Unavailable:
@@ -103,6 +105,8 @@ class Heartbeat(Observer):
             self._leases.hand_back(self._lease)
             raise LeaseLost
         self._canceled = self._leases.renew(self._lease, self._progress)
+
+    def _exit_if_stalled(self) -> None:
         if time.monotonic() - self._heard_at > self._leases.settings.stall_seconds:
             log.error("The job has stalled", extra={"job_id": self._lease.id})
             # Only this frees the seat. The lease then runs out, and the pool starts a new process.

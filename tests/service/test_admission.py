@@ -1,26 +1,31 @@
 """What is let in, in which order it runs, and what is cleared away."""
 
+import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import event, func, select, update
 
+from narxis.api.bodies import datasets_named
+from narxis.api.services import ServiceSet
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.store import tables
 from narxis.store.admission import Idempotency
 from narxis.store.datasets import CHUNK_ROWS
 from narxis.store.endings import Ending
 from narxis.store.errors import InUse, NotFound, QueueFull, QuotaExceeded
-from narxis.store.jobs import JobFilter
+from narxis.store.jobs import JobFilter, Sources
 from narxis.store.paging import Window
 from narxis.store.retention import expire_old, purge_abandoned_uploads
 from narxis.tables.table import ColumnDescription, Table, TableDescription
 from tests.service.support import small_job, small_result, submission
 
 
-def table(rows=10):
-    columns = dict(zip("uy", np.random.default_rng(0).normal(size=(2, rows)), strict=True))
+def table(rows=10, names="uy"):
+    samples = np.random.default_rng(0).normal(size=(len(names), rows))
+    columns = dict(zip(names, samples, strict=True))
     described = [ColumnDescription(name=name) for name in columns]
     return Table(TableDescription(rows=rows, columns=described), columns)
 
@@ -89,6 +94,32 @@ def test_a_dataset_of_many_chunks_reads_back_equal_and_leaves_nothing_behind(sto
     np.testing.assert_equal(dict(store.datasets.load("ann", dataset.id).columns), given.columns)
     store.datasets.delete("ann", dataset.id)
     assert store.database.row(select(func.count()).select_from(tables.chunks))[0] == 0
+
+
+def test_a_wide_dataset_is_deleted_in_short_writes(store):
+    dataset = store.datasets.add("ann", table(names=[f"u{at}" for at in range(30)]), None)
+    left = [30]
+
+    @event.listens_for(store.database.engine, "after_cursor_execute")
+    def count_chunks(connection, cursor, statement, *_):
+        if statement.startswith("DELETE"):
+            left.append(connection.scalar(select(func.count()).select_from(tables.chunks)))
+
+    store.datasets.delete("ann", dataset.id)
+    assert left[-1] == 0
+    assert max(-np.diff(left)) <= 8
+
+
+def test_a_small_dataset_named_many_times_is_loaded_as_bulk_work(store):
+    dataset = store.datasets.add("ann", table(100_000), None)
+    services = ServiceSet(store, None, True)
+
+    def thread_for(times):
+        named = datasets_named(Sources(data=[{"dataset": dataset.id}] * times))
+        return asyncio.run(services.on_datasets(named, threading.current_thread)).name
+
+    assert not thread_for(1).startswith("bulk")
+    assert thread_for(100).startswith("bulk")
 
 
 def test_a_dataset_stays_while_a_job_needs_it(store):

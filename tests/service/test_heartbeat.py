@@ -27,7 +27,10 @@ from narxis.worker.seats import Seats
 
 folder = Path(sys.argv[1])
 store = Store(Settings(database_url=None, data_dir=folder, stall_seconds=0.3))
-with Heartbeat(store.leases, store.leases.claim("short"), Seats(folder, 1)):
+lease = store.leases.claim("short")
+if sys.argv[2] == "lost":
+    store.leases.hand_back(lease)
+with Heartbeat(store.leases, lease, Seats(folder, 1)):
     time.sleep(60)
 """
 
@@ -58,10 +61,12 @@ def test_a_stopping_worker_hands_back_a_search_that_then_resumes_where_it_was(tm
     assert next(filter(None, seen)) >= reached
 
 
-def test_a_process_whose_search_has_stalled_ends_itself(tmp_path):
+@pytest.mark.parametrize("lease", ["held", "lost"])
+def test_a_process_whose_search_has_stalled_ends_itself(tmp_path, lease):
     store, _ = open_store(tmp_path)
     store.jobs.submit(submission())
-    done = subprocess.run([sys.executable, "-c", STALL, tmp_path], capture_output=True, text=True)
+    command = [sys.executable, "-c", STALL, tmp_path, lease]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and "stalled" in done.stderr
 
 

@@ -144,9 +144,9 @@ def test_a_malformed_source_gives_one_error_at_its_place(data, location):
     assert [error["loc"] for error in caught.value.errors()] == [location]
 
 
-def test_each_dataset_is_listed_once():
+def test_a_dataset_is_listed_as_often_as_it_is_named():
     data = DATA.validate_python([{"dataset": "a"}, join(u="b", y="a"), {"columns": {"y": [1]}}])
-    assert dataset_ids(data) == ["a", "b"]
+    assert dataset_ids(data) == ["a", "b", "a"]
 
 
 def test_sources_and_descriptions_import_without_the_heavy_libraries():
