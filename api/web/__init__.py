@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter
 
-from narxis.api.web import files, series
+from narxis.api.web import files, joining, series
 
 router = APIRouter(include_in_schema=False)
 router.include_router(files.router)
+router.include_router(joining.router)
 router.include_router(series.router)

@@ -2,19 +2,24 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 
+from narxis.api.bodies import with_json
 from narxis.api.dependencies import Owner, Services
 from narxis.api.web.thinning import Series, thinned
 from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import free_run
 from narxis.core.errors import InvalidInput
+from narxis.core.predict import predict_arrays
 from narxis.core.problem import Problem, check
-from narxis.core.schema.base import Report
+from narxis.core.schema.base import Options, Report
 from narxis.core.schema.model import Model
+from narxis.core.schema.prediction import PredictOptions
+from narxis.core.schema.result import Score
 from narxis.core.signals import require_columns
 from narxis.core.translation import polynomials_of
+from narxis.tables.sources import Data
 
 MAX_PLOTTED = 12
 
@@ -31,6 +36,26 @@ class Fit(Report):
     measured: Series
     simulated: Series
     error: Series
+
+    @classmethod
+    def of(cls, measured: Floats, simulated: Floats, start: int, stop: int | None) -> "Fit":
+        return cls(
+            measured=thinned(measured, start, stop),
+            simulated=thinned(simulated, start, stop),
+            error=thinned(measured - simulated, start, stop),
+        )
+
+
+class RunRequest(Options):
+    data: Data
+
+
+class Run(Report):
+    """A model's free run on other data."""
+
+    fit: Fit
+    score: Score
+    warnings: list[str]
 
 
 @router.get("/datasets/{dataset_id}/signals")
@@ -65,14 +90,36 @@ async def fit(
         if model_id is None:
             raise InvalidInput("The job has no model to run.", "job_id")
         model, problem = services.models.get(owner, model_id), services.jobs.problem(owner, job_id)
-        measured, simulated = _measured_and_simulated(model, problem, part, output)
-        return Fit(
-            measured=thinned(measured, start, stop),
-            simulated=thinned(simulated, start, stop),
-            error=thinned(measured - simulated, start, stop),
-        )
+        return Fit.of(*_measured_and_simulated(model, problem, part, output), start, stop)
 
     return await services.heavy(run)
+
+
+@router.post("/models/{model_id}/run")
+async def run_on_other_data(
+    model_id: str,
+    output: str,
+    request: Request,
+    owner: Owner,
+    services: Services,
+    start: Row = 0,
+    stop: LastRow = None,
+) -> Run:
+    """Unlike a prediction, the reply is short however long the record is."""
+
+    def run(body: RunRequest, _: bytes) -> Run:
+        model = services.models.get(owner, model_id)
+        require_columns([output], model.outputs, "output")
+        record = services.datasets.record(owner, body.data, "data", model.outputs, model.inputs)
+        predicted = predict_arrays(model, record, PredictOptions())
+        measured = predicted.data.record.columns[output]
+        return Run(
+            fit=Fit.of(measured, predicted.outputs[output], start, stop),
+            score=predicted.metrics[output],
+            warnings=predicted.warnings,
+        )
+
+    return await with_json(request, services, RunRequest, run)
 
 
 def _measured_and_simulated(

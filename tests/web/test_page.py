@@ -29,9 +29,13 @@ def plotted(scope):
     return chart.evaluate("chart => chart.data.map(trace => trace.y)")
 
 
+def choose_files(page, texts):
+    files = [{"name": n, "mimeType": "text/csv", "buffer": t.encode()} for n, t in texts.items()]
+    page.locator("input[type=file]").set_input_files(files)
+
+
 def choose_file(page, text, name="heater.csv"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-    page.locator("input[type=file]").set_input_files(file)
+    choose_files(page, {name: text})
 
 
 def run(page, algorithm=None):
@@ -80,6 +84,52 @@ def test_a_dropped_file_becomes_a_judged_model_and_code_that_runs(page, server):
 
     page.set_viewport_size({"width": 375, "height": 700})
     page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_separate_files_are_joined_and_their_model_runs_on_other_columns(page, server):
+    u, y = zip(*(line.split(",") for line in HEATER.splitlines()[1:]), strict=True)
+    page.goto(server.url)
+    choose_files(page, {"y_rig.csv": "\n".join(y), "x_rig.csv": "\n".join(u[1:])})
+    expect(page.get_by_role("alert")).to_contain_text("same number of rows")
+    choose_files(page, {"y_rig.csv": "\n".join(y), "x_rig.csv": "\n".join(u)})
+    run(page, "floating")
+    expect(card(page, "Equation")).to_contain_text("x_rig(k−2)2")
+    stored = [item["filename"] for item in server.http.get("/v1/datasets").json()["items"]]
+    assert [name for name in stored if "_rig" in (name or "")] == ["y_rig.csv + x_rig.csv"]
+    trained = plotted(card(page, "Measured against simulated"))[1]
+
+    predict = card(page, "Predict")
+    choose_file(page, HEATER, "new.csv")
+    button(predict, "Predict").click()
+    expect(predict.get_by_role("alert")).to_contain_text("Choose the column")
+    predict.get_by_label("Column for y_rig").select_option("y")
+    predict.get_by_label("Column for x_rig").select_option("u")
+    button(predict, "Predict").click()
+    simulated = np.array(plotted(predict)[1], float)
+    np.testing.assert_allclose(simulated[2:], trained[2:])
+    with page.expect_download() as started:
+        button(predict, "Download CSV").click()
+    table = np.genfromtxt(started.value.path(), delimiter=",", skip_header=1)
+    np.testing.assert_allclose(table[:, 1], simulated)
+
+
+def test_a_validation_record_in_the_same_file_is_not_guessed_to_be_an_input(page, server):
+    rows = [f"{line},{line}" for line in HEATER.splitlines()[1:]]
+    page.goto(server.url)
+    choose_file(page, "\n".join(["uEst,yEst,uVal,yVal", *rows]))
+    roles = card(page, "Columns").locator("[aria-pressed=true]")
+    expect(roles).to_have_text(["Input", "Output", "Unused", "Unused"])
+
+
+def test_the_step_through_the_rows_applies_to_the_test_data_too(page, server):
+    test = server.http.post("/v1/datasets", content=HEATER).json()["id"]
+    page.goto(server.url)
+    choose_file(page, HEATER)
+    page.get_by_text("Rows and test data").click()
+    field(page, "data.step").fill("2")
+    field(page, "test_data").select_option(test)
+    run(page, "frols")
+    assert len(plotted(card(page, "Measured against simulated"))[0]) == 500
 
 
 def test_with_a_key_a_search_is_watched_canceled_and_exported(page, start_server):

@@ -36,24 +36,53 @@ export async function get(address, query) {
   return (await request("GET", address, { query })).json();
 }
 
-export async function post(address, json) {
-  const headers = { "Content-Type": "application/json" };
-  return (await request("POST", address, { headers, body: JSON.stringify(json) })).json();
+function jsonBody(json, headers = {}) {
+  return { headers: { "Content-Type": "application/json", ...headers }, body: JSON.stringify(json) };
+}
+
+export async function post(address, json, query) {
+  return (await request("POST", address, { query, ...jsonBody(json) })).json();
 }
 
 export async function remove(address) {
   await request("DELETE", address);
 }
 
-export async function upload(file, readOptions) {
+async function uploadOne(file, readOptions) {
   const query = { ...readOptions, filename: file.name };
   const headers = { "Content-Type": "application/octet-stream" };
   return (await request("POST", "v1/datasets", { query, headers, body: file })).json();
 }
 
+/** One dataset. Several files are put side by side, and are not kept apart from it. */
+export async function upload(files, readOptions) {
+  if (files.length === 1) return uploadOne(files[0], readOptions);
+  const parts = [];
+  try {
+    for (const file of files) {
+      const part = await uploadOne(file, readOptions).catch((error) => {
+        error.message = `${file.name}: ${error.message}`;
+        throw error;
+      });
+      parts.push(part.id);
+    }
+    return await post("web/joined", undefined, { dataset: parts });
+  } finally {
+    await Promise.allSettled(parts.map((id) => remove(path`v1/datasets/${id}`)));
+  }
+}
+
 export async function download(address, query) {
   const response = await request("GET", address, { query });
   const [, filename] = response.headers.get("Content-Disposition").match(/filename="?([^";]+)/);
+  await save(response, filename);
+}
+
+export async function downloadTable(address, json, filename) {
+  await save(await request("POST", address, jsonBody(json, { Accept: "text/csv" })), filename);
+}
+
+async function save(response, filename) {
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -5,11 +5,15 @@ import { number } from "../format.js";
 
 const ROLES = new Map([["inputs", "Input"], ["outputs", "Output"], [undefined, "Unused"]]);
 
-/** A first guess for the user to correct: outputs by name, or else the last signal. */
+/** A first guess for the user to correct: outputs by name, a pair such as uEst and yEst, or else the last signal. */
 export function likelyRoles(columns) {
   const names = columns.filter(({ role, min, max }) => role === "signal" && min !== max).map(({ name }) => name);
   const named = names.filter((name) => /^(y|out|output)[ _]?\d*$/i.test(name));
-  const outputs = named.length ? named : names.slice(-1);
+  const partner = (name) => /^y./.test(name) && names.find((other) => /^[ux]/.test(other) && other.slice(1) === name.slice(1));
+  const paired = names.filter(partner);
+  // Several such pairs are separate records, of which one must not explain another.
+  if (!named.length && paired.length > 1) return { outputs: [paired[0]], inputs: [partner(paired[0])] };
+  const outputs = [named, paired, names.slice(-1)].find((found) => found.length) ?? [];
   return { outputs, inputs: names.filter((name) => !outputs.includes(name)) };
 }
 

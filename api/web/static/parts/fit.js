@@ -21,16 +21,20 @@ export function fitCard(runs, output, hasTest) {
 
 async function figure(runs, query) {
   const fits = await Promise.all(runs.map(({ job }) => get(path`web/jobs/${job.id}/fit`, query)));
+  return fitFigure(fits, runs.map(({ name }) => name), query.output);
+}
+
+export function fitFigure(fits, names, output) {
   const trace = (name, { x, y }, color, settings) => line(name, x, y, color, settings);
   const wide = { line: { color: colour("measured"), width: 3.5 } };
   // Jobs on different data each show their own measurements.
   const measured = new Map(fits.map((fit, index) => [JSON.stringify(fit.measured), index]));
-  const title = (index) => (measured.size > 1 ? `Measured, ${runs[index].name}` : "Measured");
+  const title = (index) => (measured.size > 1 ? `Measured, ${names[index]}` : "Measured");
   const each = (series, settings) =>
-    fits.map((fit, index) => trace(runs[index].name, fit[series], seriesColour(index), { legendgroup: `run${index}`, ...settings }));
+    fits.map((fit, index) => trace(names[index], fit[series], seriesColour(index), { legendgroup: `run${index}`, ...settings }));
   return stacked("Sample", [
     {
-      title: query.output,
+      title: output,
       weight: 2.6,
       traces: [[...measured.values()].map((index) => trace(title(index), fits[index].measured, null, wide)), each("simulated")].flat(),
     },

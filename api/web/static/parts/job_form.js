@@ -40,7 +40,7 @@ export async function jobForm(dataset, roles) {
     event.preventDefault();
     const request = {
       data: { dataset: dataset.id, ...rows.read() },
-      test_data: test.value ? { dataset: test.value } : undefined,
+      test_data: test.value ? { dataset: test.value, step: rows.read()?.step } : undefined,
       ...roles(),
       ...Object.fromEntries(groups.map(([name, { read }]) => [name, read()])),
       ...rest.read(),

@@ -9,6 +9,7 @@ import { typeset } from "./equation.js";
 import { exportButtons } from "./exports.js";
 import { fitCard } from "./fit.js";
 import { insightCard } from "./insight.js";
+import { predictionCard } from "./prediction.js";
 import { residualsCard } from "./residuals.js";
 import { runnersUpCard } from "./runners_up.js";
 import { statistics } from "./statistics.js";
@@ -30,7 +31,8 @@ export async function resultCards(job, result) {
     h("div.pair", termsCard(equation), criteriaCard(equation)),
     equation.validation && residualsCard(equation.validation),
     result.choice && runnersUpCard(result.choice, exportFormats),
-    h("div.pair", convergenceCard(equation), insightCard(result, equation.output)));
+    h("div.pair", convergenceCard(equation), insightCard(result, equation.output)),
+    predictionCard(result, equation.output));
 
   show(result.equations[0]);
   const outputs = new Map(result.equations.map((equation) => [equation, equation.output]));
