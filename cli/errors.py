@@ -32,7 +32,10 @@ def one_line_errors() -> Iterator[None]:
 def _located(field: str | None, message: str) -> str:
     if not field:
         return message
-    return f"{_FLAGS.get(field, field)}: {message.removeprefix(f'{field}: ')}"
+    message = message.removeprefix(f"{field}: ")
+    if signal := re.fullmatch(r"\w+(?:\.\d+)?\.signals\.(.+)\.column", field):
+        return f"{signal[1]}=FILE:COLUMN: {message}"
+    return f"{_FLAGS.get(field, field)}: {message}"
 
 
 def _explained(error: Exception) -> tuple[str, int] | None:

@@ -155,7 +155,7 @@ def test_names_are_not_read_as_markup_or_mathematics(folder):
     [
         ("identify absent.csv", "absent.csv: No such file"),
         ("identify u=absent.csv y=train.csv:y", "absent.csv: No such file"),
-        ("identify u=train.csv y=train.csv:y", "Name the column"),
+        ("identify u=train.csv y=train.csv:y", "u=FILE:COLUMN: Name the column"),
         ("identify train.csv --step 0", "step"),
         ("identify train.csv -y z", "--output: There is no column 'z'"),
         ("identify train.csv -a magic", "frols"),
