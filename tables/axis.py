@@ -46,6 +46,10 @@ def unit_in(name: str) -> str | None:
     return found[2].strip() if found and found[1] else None
 
 
+def like_serial_dates(values: Floats) -> bool:
+    return bool(_SERIAL_DATES[0] < np.fmin.reduce(values) < _SERIAL_DATES[1])
+
+
 def _meaning(name: str, unit: str | None) -> tuple[str, float | None]:
     """The name's words without its unit, and the seconds in that unit."""
     found = _BRACKETED.fullmatch(name)
@@ -89,7 +93,7 @@ def _axis(name: str, unit: str | None, values: Floats) -> TimeAxis | None:
         other_unit = (unit or unit_in(name)) and not seconds
         one_way = max(np.mean(moves > 0), np.mean(moves < 0)) if moves.size > 1 else 1
         fits = (even * (steps.size > 2) if capital or other_unit else one_way) >= _MOSTLY
-        if words.startswith("dat") and _SERIAL_DATES[0] < np.fmin.reduce(values) < _SERIAL_DATES[1]:
+        if words.startswith("dat") and like_serial_dates(values):
             seconds = seconds or _SECONDS["day"]
         if fits or _SURELY_TIME.fullmatch(words):
             return TimeAxis(column=name, seconds_per_unit=seconds or 1.0)

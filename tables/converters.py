@@ -100,6 +100,9 @@ def _holds_table(rows: Iterator[list[Any]]) -> bool:
 
 def _written(cell: object, decimal: str | None) -> str | float:
     if type(cell) is float:
+        if cell.is_integer() and abs(cell) < 2**53:
+            # As 3.0 it would not fit among text cells with decimal commas.
+            return int(cell)
         # Told that the mark is a comma, the text reader would take 1.125 for a thousand and more.
         return repr(cell).replace(".", ",") if decimal == "comma" else cell
     if isinstance(cell, timedelta):

@@ -10,7 +10,7 @@ from narxis.core.arrays import Floats
 from narxis.core.clock import read_clock
 from narxis.core.errors import InvalidInput
 from narxis.tables import dates
-from narxis.tables.axis import axes_among, axis_named, unit_in
+from narxis.tables.axis import axes_among, axis_named, like_serial_dates, unit_in
 from narxis.tables.cells import Cells, Column, named_columns
 from narxis.tables.numbers import decimal_mark, groups_thousands, numbers_of
 from narxis.tables.options import NO_TIME, ReadOptions, listed
@@ -47,6 +47,12 @@ def table_of(cells: Cells, options: ReadOptions) -> Table:
     roles: dict[str, Role] = {axis.column: "index" for axis in axes}
     if time and time.seconds_per_unit:
         roles[time.column] = "time"
+        assumed = time.seconds_per_unit == 1 and not units[time.column]
+        if assumed and like_serial_dates(columns[time.column]):
+            cells.notes.append(
+                f"Column {time.column!r} was read as seconds. If it holds a spreadsheet's serial "
+                "dates, call it 'time (d)', in the file or with the option 'names'."
+            )
     described = [
         ColumnDescription(
             name=name,

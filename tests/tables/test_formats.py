@@ -126,6 +126,10 @@ def test_a_decimal_comma_applies_to_text_and_not_to_cells_that_are_numbers(read,
     assert values(read(content, decimal="comma")) == {"u": [2.5, 3.5], "y": [1.125, 2]}
 
 
+def test_a_whole_number_fits_among_text_cells_with_decimal_commas(read):
+    assert values(read(workbook(A=[["y"], ["2,5"], [3], ["0,25"]]))) == {"y": [2.5, 3, 0.25]}
+
+
 def test_parquet_keeps_dates_integers_and_switches(read):
     days = [datetime.date(2024, 5, day) for day in (1, 2, 3)]
     table = read(parquet({"day": days, "u": [True, False, None], "y": [1, 2, 3], "x": [[1]] * 3}))

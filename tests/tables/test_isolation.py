@@ -25,13 +25,14 @@ read_isolated(pathlib.Path(sys.argv[1]), "xlsx", ReadOptions())
 
 
 def servers():
-    children = psutil.Process().children()
-    return {c for c in children if is_alive(c) and "narxis.tables.fork_server" in c.cmdline()}
+    living = filter(is_alive, psutil.Process().children())
+    return {child for child in living if "narxis.tables.fork_server" in child.cmdline()}
 
 
 def is_alive(process):
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        # A process shows as a zombie while its other threads are still ending.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     except psutil.NoSuchProcess:
         return False
 
@@ -45,9 +46,10 @@ def busy_child():
 
 
 def kill_servers():
-    for server in servers():
+    doomed = servers()
+    for server in doomed:
         server.kill()
-    wait_until(lambda: not servers(), 60)
+    wait_until(lambda: not any(map(is_alive, doomed)), 60)
 
 
 @pytest.fixture

@@ -106,3 +106,10 @@ def test_the_time_axis_can_be_overruled(read, refusal):
     assert (plain.time, plain.sample_period, plain.columns[0].role) == (None, 0.5, "signal")
     assert read(timed("clock", [0, 2, 4]), time="clock").description.sample_period == 2
     assert refusal(text, sample_period=0.5).field == "sample_period"
+
+
+def test_seconds_that_could_be_serial_dates_get_a_note_whose_remedy_works(read):
+    text = timed("time", [45292, 45292.25, 45292.5])
+    assert "'time (d)'" in read(text).description.reading.notes[0]
+    renamed = read(text, names="time (d),y").description
+    assert (renamed.sample_period, renamed.reading.notes) == (6 * 3600, [])
