@@ -130,7 +130,8 @@ def _read(
             decimal_comma=decimal == "comma",
             raise_if_empty=False,
         )
-    except pl.exceptions.PolarsError:
+    # Polars panics at a lone quote in a column of numbers, and a panic is no `Exception`.
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
 
 

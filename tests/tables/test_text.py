@@ -194,3 +194,9 @@ def test_a_file_that_is_not_in_the_stated_encoding_is_not_read_in_another(refusa
 
 def test_an_encoding_that_would_take_hours_on_a_large_file_is_refused(refusal):
     assert "not a known encoding" in refusal("y\n1\n2\n-", encoding="punycode").message
+
+
+def test_a_file_cut_off_after_an_opening_quote_keeps_its_whole_rows(read):
+    table = read('y\n1\n2\n3\n"')
+    assert values(table) == {"y": [1, 2, 3]}
+    assert table.description.reading.notes == ["Blank lines were passed over: 5."]
