@@ -1,10 +1,10 @@
-"""What a model reads before it can predict a row, and where a record provides it."""
+"""What a model reads before it can predict a row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from narxis.core.arrays import Ints
 from narxis.core.errors import InvalidInput
 from narxis.core.record import Record
 from narxis.core.schema.model import Model
@@ -33,11 +33,11 @@ class Needs:
         outputs = {name: lags[name] for name in model.outputs if name in lags}
         return cls(outputs, {name: lags[name] for name in model.inputs if name in lags}, noise_lag)
 
-    @property
+    @cached_property
     def signals(self) -> dict[str, int]:
         return self.outputs | self.inputs
 
-    @property
+    @cached_property
     def history(self) -> int:
         return max([self.noise_lag, *self.signals.values()])
 
@@ -65,24 +65,3 @@ def with_initial(record: Record, initial: dict[str, list[float]], needs: Needs) 
         past[rows - len(given) :] = given
         columns[name] = np.concatenate((past, column))
     return replace(record, columns=columns, breaks=record.breaks + rows)
-
-
-def starting_points(
-    record: Record, needs: Needs, warmup: int, first_row: int | None, free_run: bool
-) -> tuple[Ints, Ints, Ints]:
-    """For each measured stretch: the first and last row at which a run may start, and its end.
-
-    A run needs measured outputs only before its start, so it ends where the inputs do. A stretch
-    that holds `first_row` has its history from `initial`, and starts there with no warm-up.
-    """
-    driven = record.stretches(list(needs.inputs))
-    measured = record.stretches(list(needs.signals)) if needs.outputs else driven
-    start, stop = measured.T
-    inputs_start, end = driven[driven[:, 0].searchsorted(start, side="right") - 1].T
-    first = start + warmup
-    if free_run:
-        first = np.maximum(inputs_start + warmup, start + max(needs.outputs.values(), default=0))
-    if first_row is not None:
-        first[start <= first_row] = first_row
-    usable = first <= stop
-    return first[usable], stop[usable], end[usable]

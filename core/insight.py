@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import process_part
-from narxis.core.engine.simulator import stacked
+from narxis.core.engine.prediction import process_program
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.history import Needs
 from narxis.core.kernels.recursion import IDENTITY, SIGN, fill_channel
@@ -34,13 +33,13 @@ class _AtRest:
     def __init__(self, model: Model) -> None:
         self.names, self.outputs = [*model.outputs, *model.inputs], len(model.outputs)
         frame = Frame(self.names, self.outputs, [], np.empty((0, 2), np.int64))
-        parts = [process_part(frame, polynomial) for polynomial in polynomials_of(model, frame)]
-        self._dictionary, self._equation = stacked([part.terms for part in parts])
-        self._coefficients = np.concatenate([part.coefficients for part in parts])
+        program = process_program(frame, polynomials_of(model, frame))
+        self._dictionary, self._equation = program.dictionary, program.equation
+        self._coefficients = program.coefficients
         self._variables = self._dictionary.variables
         fed_back = [v for v in self._variables if v.signal < self.outputs]
         depth = [
-            max((v.lag for v in fed_back if v.signal == o), default=0) for o in range(len(parts))
+            max((v.lag for v in fed_back if v.signal == o), default=0) for o in program.outputs
         ]
         self._states = [(o, lag) for o in range(self.outputs) for lag in range(1, depth[o] + 1)]
         self._signal_of = np.array([v.signal for v in self._variables], np.int64)

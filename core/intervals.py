@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
-from narxis.core.engine.ahead import Predictor
+from narxis.core.engine.program import Program
 from narxis.core.schema.model import ErrorGrowth
 from narxis.core.scoring import Assessment
 
@@ -55,8 +55,8 @@ def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     measured = np.array(frame.series[: frame.outputs])
     # A rare run that diverges counts as a wide miss, and does not swamp the others.
     miss = _WIDEST_MISS * (np.fmax.reduce(measured, axis=1) - np.fmin.reduce(measured, axis=1))
-    predictor = Predictor(frame, training.polynomials, np.full(frame.outputs, np.inf))
-    squares = predictor.squared_errors(spans[span, 1] - remaining, lengths, miss)
+    program, runs = Program(frame, training.polynomials), (spans[span, 1] - remaining, lengths)
+    squares = program.squared_errors(program.channels(frame), runs, measured, miss)
     counts = np.bincount(lengths)[:0:-1].cumsum()[::-1]
     edges = _EDGES[: _EDGES.searchsorted(counts.size)]
     pooled = np.sqrt(np.add.reduceat(squares, edges, axis=1) / np.add.reduceat(counts, edges))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from narxis.core.arrays import Floats
-from narxis.core.history import Needs
 from narxis.core.record import Record
 from narxis.core.schema.model import Model
 
@@ -12,12 +11,16 @@ _FEWEST_ROWS = 50
 _COVERAGE_SLACK = 0.15
 
 
-def range_notices(model: Model, record: Record, needs: Needs) -> tuple[dict[str, int], list[str]]:
-    """For each input that leaves its training range: at how many rows, and a warning."""
+def range_notices(
+    model: Model, record: Record, spanned: dict[str, tuple[float, float]]
+) -> tuple[dict[str, int], list[str]]:
+    """For each of these inputs that leaves its training range: at how many rows, and a warning."""
     counts, warnings = {}, []
-    for name in filter(model.ranges.__contains__, needs.inputs):
-        (low, high), values = model.ranges[name], record.columns[name]
+    for name, (lowest, highest) in spanned.items():
+        (low, high), values = model.ranges.get(name, (lowest, highest)), record.columns[name]
         margin = _RANGE_MARGIN * (high - low)
+        if not (lowest < low - margin or highest > high + margin):
+            continue
         outside = (values < low - margin) | (values > high + margin)
         if count := int(np.count_nonzero(outside)):
             counts[name] = count

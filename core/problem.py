@@ -1,13 +1,15 @@
 """A job's data and options, and all that can be known about them before the search."""
 
+import math
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from narxis.core.engine.frame import Frame
 from narxis.core.errors import InvalidInput, TooLarge
+from narxis.core.kernels.summaries import extremes
 from narxis.core.limits import MAX_OUTPUTS, MAX_SEED
 from narxis.core.options import JobOptions
 from narxis.core.preparation import prepare_for_training
@@ -64,13 +66,17 @@ def check(problem: Problem) -> Checked:
 def signals_of(record: Record, names: list[str], field: str) -> Record:
     """Only these columns, which must exist, be equally long and hold no infinity."""
     require_columns(names, list(record.columns), field)
-    columns = {name: np.asarray(record.columns[name], np.float64) for name in names}
-    for name, column in columns.items():
-        if column.shape != (record.rows,):
+    columns, rows = {}, record.rows
+    for name in names:
+        column = np.asarray(record.columns[name], np.float64)
+        if column.shape != (rows,):
             raise InvalidInput(
-                f"Column {name!r} has {column.size} rows, but the first has {record.rows}.", field
+                f"Column {name!r} has {column.size} rows, but the first has {rows}.", field
             )
-        if np.isinf(column).any():
+        # Any other layout, or a read-only one, would have every kernel compiled again.
+        columns[name] = column if column.flags.carray else column.copy()
+        low, high, _ = extremes(columns[name])
+        if low == -math.inf or high == math.inf:
             row = int(np.isinf(column).argmax())
             raise InvalidInput(f"Column {name!r} is infinite at row {row}.", field)
-    return replace(record, columns=columns)
+    return Record(columns, record.breaks, record.sample_period, record.time, record.counted)

@@ -29,11 +29,12 @@ class Record:
 
     def stretches(self, names: list[str]) -> Ints:
         """The [start, stop) of each unbroken run of rows in which all `names` are present."""
-        present = np.ones(self.rows, np.bool_)
-        for name in names:
-            present &= ~np.isnan(self.columns[name])
-        if self.rows and not self.breaks.size and present.all():
+        missing = [mask for name in names if (mask := np.isnan(self.columns[name])).any()]
+        if not missing and not self.breaks.size and self.rows:
             return np.array([[0, self.rows]])
+        present = np.ones(self.rows, np.bool_)
+        for mask in missing:
+            present &= ~mask
         joined = np.zeros(self.rows + 1, np.bool_)
         joined[1:-1] = present[1:] & present[:-1]
         joined[self.breaks] = False

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame, rows_of
-from narxis.core.engine.prediction import Run, free_run, residuals
+from narxis.core.engine.prediction import free_run, residuals
+from narxis.core.engine.program import Run
 from narxis.core.engine.terms import Polynomial
+from narxis.core.kernels.summaries import error_sums
 from narxis.core.schema.result import Score, Scores
 
 
@@ -32,16 +32,11 @@ def row_index(spans: Ints) -> slice | Ints:
 
 def score(measured: Floats, predicted: Floats) -> Score:
     """Over the rows that have both."""
-    errors = measured - predicted
-    present = ~np.isnan(errors)
-    if not present.all():
-        measured, errors = measured[present], errors[present]
-    if not errors.size:
+    rows, squares, spread = error_sums(measured, predicted)
+    if not rows:
         return Score()
-    centred = measured - measured.mean()
-    squares, spread = float(errors @ errors), float(centred @ centred)
     rrse = math.sqrt(squares / spread) if spread > 0 else None
-    return Score(rmse=math.sqrt(squares / errors.size), rrse=rrse)
+    return Score(rmse=math.sqrt(squares / rows), rrse=rrse)
 
 
 def assess(frame: Frame, polynomials: Sequence[Polynomial], warmup: int) -> Assessment:

@@ -10,7 +10,7 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable
 from narxis.core.kernels.products import plan_tiles
-from narxis.core.kernels.recursion import fill_channel
+from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring, fill_channel
 
 
 @lru_cache(maxsize=16)
@@ -97,6 +97,13 @@ class Dictionary:
         prefixes = self.monomials[:, :-1].T
         order = np.lexsort(prefixes) if len(prefixes) else np.arange(len(self))
         return plan_tiles(self.monomials, order)
+
+    def wiring(self, fed: Sequence[int], first_noise: int) -> Wiring:
+        """How the kernels find each variable, when equation i computes the signal `fed[i]`."""
+        equation_of = {signal: equation for equation, signal in enumerate(fed)}
+        signals, transforms, offsets = zip((MEASURED, 0, 0.0), *self.channels, strict=True)
+        fed_by = [equation_of.get(s, MEASURED if s < first_noise else NOISE) for s in signals]
+        return self.source, self.lag, np.array(fed_by), np.array(offsets), np.array(transforms)
 
     def channel_values(self, frame: Frame) -> Floats:
         """A row of ones, then each offset and transformed signal that a variable reads."""

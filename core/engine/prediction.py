@@ -1,64 +1,61 @@
-"""Free runs, residuals and n-step predictions of fitted equations."""
+"""Free runs and residuals of fitted equations."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from narxis.core.arrays import Floats, Ints
+from narxis.core.arrays import Floats
 from narxis.core.engine.dictionary import Dictionary
-from narxis.core.engine.frame import Frame, rows_outside
-from narxis.core.engine.simulator import Simulator, divergence_limit, stacked
-from narxis.core.engine.terms import Polynomial, Variable
-
-
-class Run(NamedTuple):
-    """Outputs x samples, NaN wherever there is no prediction."""
-
-    outputs: Floats
-    diverged_at: int | None
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.program import Program, Run
+from narxis.core.engine.simulator import Simulator, divergence_limit
+from narxis.core.engine.terms import Monomial, Polynomial, Variable
 
 
 def process_part(frame: Frame, polynomial: Polynomial) -> Polynomial:
     """The equation without its noise terms."""
     keep = [index for index, term in enumerate(polynomial.terms) if not frame.has_noise(term)]
+    if len(keep) == len(polynomial.terms):
+        return polynomial
     terms = [polynomial.terms[index] for index in keep]
     return Polynomial(polynomial.output, terms, polynomial.coefficients[keep])
 
 
-def _blank_outside(values: Floats, spans: Ints) -> None:
-    values[:, rows_outside(spans, values.shape[1])] = np.nan
+def process_program(frame: Frame, polynomials: Sequence[Polynomial]) -> Program:
+    return Program(frame, [process_part(frame, polynomial) for polynomial in polynomials])
 
 
 def free_run(
     frame: Frame, polynomials: Sequence[Polynomial], warmup: int, limit: Floats | None = None
 ) -> Run:
     """Simulate all outputs together. A stretch that diverges is blank from there on."""
-    parts = [process_part(frame, polynomial) for polynomial in polynomials]
-    dictionary, equation = stacked([part.terms for part in parts])
-    coefficients = np.concatenate([part.coefficients for part in parts])
-    simulator = Simulator(frame, dictionary, [part.output for part in parts], warmup, limit)
-    spans, diverged_at = simulator.spans.copy(), None
-    while (row := simulator.run(dictionary.monomials, equation, coefficients)) >= 0:
-        diverged_at = row if diverged_at is None else diverged_at
-        span = int(np.searchsorted(spans[:, 0], row, side="right")) - 1
-        spans[span, 1] = row
-        simulator.spans = spans[span + 1 :]
-    _blank_outside(simulator.results, spans)
-    return Run(simulator.results, diverged_at)
+    program = process_program(frame, polynomials)
+    if limit is None:
+        limit = divergence_limit([frame.series[output] for output in program.outputs])
+    return program.free_run(program.channels(frame), frame.spans(warmup), limit)
 
 
-def residuals(frame: Frame, polynomial: Polynomial, warmup: int) -> Floats | None:
-    """The one-step errors, zero in each warm-up; None if the noise model makes them blow up.
+class Residuals:
+    """The one-step errors of some terms, for any coefficients.
 
     e = y - f(y, u, e) is itself a recursion, so the simulator runs it.
     """
-    output = polynomial.output
-    dictionary = Dictionary.of([(Variable(output, 0),), *polynomial.terms])
-    limit = divergence_limit(frame.series[output][np.newaxis])
-    noise = frame.noise_of(output)
-    blank = frame.with_series(noise, np.zeros(frame.samples))
-    simulator = Simulator(blank, dictionary, [noise], warmup, limit)
-    coefficients = np.append(1.0, -polynomial.coefficients)
-    row = simulator.run(dictionary.monomials, np.zeros(len(dictionary), np.int64), coefficients)
-    return simulator.results[0] if row < 0 else None
+
+    def __init__(self, frame: Frame, output: int, terms: list[Monomial], warmup: int) -> None:
+        dictionary = Dictionary.of([(Variable(output, 0),), *terms])
+        limit, noise = divergence_limit([frame.series[output]]), frame.noise_of(output)
+        blank = frame.with_series(noise, np.zeros(frame.samples))
+        self._simulator = Simulator(blank, dictionary, [noise], warmup, limit)
+        self._structure = dictionary.monomials, np.zeros(len(dictionary), np.int64)
+        self._weights = np.ones(len(dictionary))
+
+    def of(self, coefficients: Floats) -> Floats | None:
+        """Zero in each warm-up; None if the noise model makes them blow up."""
+        np.negative(coefficients, out=self._weights[1:])
+        row = self._simulator.run(*self._structure, self._weights)
+        return self._simulator.results[0].copy() if row < 0 else None
+
+
+def residuals(frame: Frame, polynomial: Polynomial, warmup: int) -> Floats | None:
+    output, terms, coefficients = polynomial
+    return Residuals(frame, output, terms, warmup).of(coefficients)

@@ -1,6 +1,6 @@
 """Run equations whose results feed back into them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial
-from narxis.core.kernels.recursion import Wiring, differentiate, simulate
+from narxis.core.kernels.recursion import differentiate, simulate
+from narxis.core.kernels.summaries import extremes
 
 DIVERGED = 1e6
 """A run has diverged when it passes this multiple of the largest measured magnitude."""
@@ -26,46 +27,30 @@ class Simulator:
         dictionary: Dictionary,
         fed: Sequence[int],
         warmup: int,
-        limit: Floats | None = None,
+        limit: Floats,
     ) -> None:
-        self.dictionary = dictionary
-        self.spans = frame.spans(warmup)
+        self.spans, self.limit = frame.spans(warmup), limit
         self.results = np.array([frame.series[signal] for signal in fed])
-        self.limit = divergence_limit(self.results) if limit is None else limit
-        self._values = dictionary.channel_values(frame)
-        equation_of = {signal: equation for equation, signal in enumerate(fed)}
-        signals, transforms, offsets = zip((-1, 0, 0.0), *dictionary.channels, strict=True)
-        fed_by = np.array([equation_of.get(signal, -1) for signal in signals])
-        self._wiring = (
-            dictionary.source,
-            dictionary.lag,
-            fed_by,
-            np.array(offsets),
-            np.array(transforms),
-        )
-
-    @property
-    def layout(self) -> tuple[Floats, Wiring]:
-        """The channels and their wiring, for kernels that call `simulate` themselves."""
-        return self._values, self._wiring
+        self.layout = dictionary.channel_values(frame), dictionary.wiring(fed, len(frame.names))
+        """The channels and their wiring, as `simulate` takes them."""
 
     def run(self, monomials: Ints, equation: Ints, coefficients: Floats) -> int:
         """Fill `results` over `spans`. Returns the row where the run diverged, or -1."""
-        program = self._values, self._wiring, monomials, equation, coefficients
+        program = *self.layout, monomials, equation, coefficients
         return simulate(*program, self.spans, self.limit, self.results)
 
     def differentiate(
         self, monomials: Ints, equation: Ints, coefficients: Floats, jacobian: Floats
     ) -> None:
         """The last run's exact sensitivities, into a zeroed equations x samples x terms array."""
-        program = self._values, self._wiring, monomials, equation, coefficients
+        program = *self.layout, monomials, equation, coefficients
         differentiate(*program, self.spans, self.results, jacobian)
 
 
-def divergence_limit(measured: Floats, multiple: float = DIVERGED) -> Floats:
-    """How large each row's signal may grow."""
-    largest = np.fmax(np.fmax.reduce(measured, axis=1), -np.fmin.reduce(measured, axis=1))
-    return np.asarray(multiple * np.where(largest > 0, largest, 1.0))
+def divergence_limit(measured: Iterable[Floats], multiple: float = DIVERGED) -> Floats:
+    """How large each of these signals may grow."""
+    peaks = [max(-low, high, 0.0) for low, high, _ in map(extremes, measured)]
+    return np.array([multiple * (peak or 1.0) for peak in peaks])
 
 
 def stacked(structures: Sequence[Sequence[Monomial]]) -> tuple[Dictionary, Ints]:

@@ -146,7 +146,7 @@ def _free_run(regression: Regression, total: float, wanted: bool) -> FreeRun:
     """One output's run, with no noise and any other outputs as measured."""
     frame, output, dictionary = regression.frame, regression.output, regression.dictionary
     silent = frame.with_series(frame.noise_of(output), np.zeros(frame.samples))
-    limit = divergence_limit(frame.series[output][np.newaxis], _RUNAWAY)
+    limit = divergence_limit([frame.series[output]], _RUNAWAY)
     simulator = Simulator(silent, dictionary, [output], dictionary.max_lag, limit)
     return FreeRun(
         *simulator.layout,

@@ -8,7 +8,7 @@ import numpy as np
 from narxis.core.arrays import Floats
 from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import residuals
+from narxis.core.engine.prediction import Residuals
 from narxis.core.monitor import Monitor
 from narxis.core.schema.base import Options
 
@@ -56,10 +56,11 @@ def until_converged(
     is_noise = np.array([design.frame.has_noise(term) for term in design.terms])
     accepted = np.where(is_noise, 0.0, estimate.coefficients)
     previous = design.frame.series[design.frame.noise_of(design.output)]
+    residuals = Residuals(design.frame, design.output, design.terms, design.warmup)
     step, last_change = 1.0, np.inf
     for _ in range(_MAX_ROUNDS):
         trial = accepted + step * (estimate.coefficients - accepted)
-        errors = residuals(design.frame, design.polynomial(trial), design.warmup)
+        errors = residuals.of(trial)
         if errors is None or errors @ errors > 100 * (previous @ previous) > 0:
             if step <= _SMALLEST_STEP:
                 break

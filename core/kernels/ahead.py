@@ -8,10 +8,7 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
-from narxis.core.kernels.recursion import IDENTITY, Wiring, transformed
-
-MEASURED, NOISE = -1, -2
-"""`fed_by` for a channel that is known throughout, and for one that is zero once a run starts."""
+from narxis.core.kernels.recursion import IDENTITY, MEASURED, NOISE, Wiring, transformed
 
 
 @kernel
@@ -58,15 +55,17 @@ def run_ahead(
     results: Floats,
     squares: Floats,
     ceiling: Floats,
-) -> None:
+) -> int:
     """Run for `lengths[i]` rows from each row `origins[i]`. Put long runs first, for speed.
 
     Steps from `first_kept` on, counted from 0, are written to `results`. Steps below the width of
     `squares` add to it their squared difference from `results`, which counts as at most `ceiling`.
-    Past `limit`, a result is NaN.
+    Past `limit`, a result is NaN. Returns the first row written so, or the number of samples.
     """
     source, lag, fed_by, offset, transform = wiring
-    outputs = results.shape[0]
+    outputs, lost = len(results), len(results[0])
+    if not origins.size:
+        return lost
     depth = min(lag.max(), lengths.max()) + 1
     width = max(4, min(256, 2**17 // (depth * fed_by.size)))
     current = np.ones((source.size, width))
@@ -109,6 +108,8 @@ def run_ahead(
                     for i in range(count):
                         if step < steps[i]:
                             results[output, rows[i]] = sums[output, i]
+                            if sums[output, i] != sums[output, i]:
+                                lost = min(lost, starts[i] + step)
             for fed in range(fed_by.size):
                 if fed_by[fed] >= 0:
                     slot, origin = np.uint64(fed * depth + step % depth), np.uint64(fed_by[fed])
@@ -118,3 +119,4 @@ def run_ahead(
                     if transform[fed] != IDENTITY:
                         for i in range(count):
                             recent[slot, i] = transformed(transform[fed], recent[slot, i])
+    return lost

@@ -1,8 +1,7 @@
 """The simulator: run polynomial difference equations, and differentiate the run.
 
 Channels, variables and monomials are laid out as in `products`. `fed_by[c]` is the equation whose
-result channel `c` holds, or -1 for a measured channel. The channel holds
-`transform(result - offset)`.
+result channel `c` holds, as `transform(result - offset)`, or is negative for any other channel.
 """
 
 import numpy as np
@@ -11,6 +10,8 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
 
 IDENTITY, ABS, SIGN, SQRT, EXP, TANH, SIN, COS, POS = range(9)
+MEASURED, NOISE = -1, -2
+"""`fed_by` for a channel that is known throughout, and for a past residual."""
 _BLOCK = 256
 
 Wiring = tuple[Ints, Ints, Ints, Floats, Ints]

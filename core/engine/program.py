@@ -1,0 +1,70 @@
+"""Fitted equations in the form that the kernels run."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from narxis.core.arrays import Floats, Ints
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.simulator import stacked
+from narxis.core.engine.terms import Polynomial
+from narxis.core.kernels.ahead import run_ahead
+from narxis.core.kernels.recursion import simulate
+
+_NO_SQUARES = np.empty((0, 0))
+
+
+class Run(NamedTuple):
+    """Outputs x samples, NaN wherever there is no prediction."""
+
+    outputs: Floats
+    diverged_at: int | None
+
+
+class Program:
+    """Runs on any frame that has the signals of the one it was made for.
+
+    A run from origin k reads outputs and residuals measured before k, and inputs throughout.
+    Each method takes the frame as its `channels`.
+    """
+
+    def __init__(self, frame: Frame, polynomials: Sequence[Polynomial]) -> None:
+        self.outputs = [polynomial.output for polynomial in polynomials]
+        self.dictionary, self.equation = stacked([part.terms for part in polynomials])
+        self.coefficients = np.concatenate([part.coefficients for part in polynomials])
+        self.channels = self.dictionary.channel_values
+        wiring = self.dictionary.wiring(self.outputs, len(frame.names))
+        self._code = wiring, self.dictionary.monomials, self.equation, self.coefficients
+
+    def blank(self, samples: int) -> Floats:
+        results = np.empty((len(self.outputs), samples))
+        results.fill(np.nan)
+        return results
+
+    def free_run(self, channels: Floats, spans: Ints, limit: Floats) -> Run:
+        """One run over each span, which is blank from where it diverges. Spoils `channels`."""
+        results, diverged_at = self.blank(channels.shape[1]), None
+        while (row := simulate(channels, *self._code, spans, limit, results)) >= 0:
+            diverged_at = row if diverged_at is None else diverged_at
+            results[:, row] = np.nan
+            spans = spans[spans[:, 0].searchsorted(row, side="right") :]
+        return Run(results, diverged_at)
+
+    def write_ahead(
+        self, channels: Floats, runs: tuple[Ints, Ints], limit: Floats, skip: int, results: Floats
+    ) -> int:
+        """Put the runs, each an origin and a length, into `results` without their first steps.
+
+        Returns the first row written that has passed `limit`, or the number of samples.
+        """
+        return run_ahead(channels, *self._code, *runs, limit, skip, results, _NO_SQUARES, limit)
+
+    def squared_errors(
+        self, channels: Floats, runs: tuple[Ints, Ints], measured: Floats, largest: Floats
+    ) -> Floats:
+        """Outputs x steps: the sum over the runs that last so long, with errors up to `largest`."""
+        longest = int(runs[1].max())
+        squares, unlimited = np.zeros((len(measured), longest)), np.full(len(measured), np.inf)
+        run_ahead(channels, *self._code, *runs, unlimited, longest, measured, squares, largest**2)
+        return squares
