@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ["speed", "scale", "selectors", "models", "formats", "service", "auto"]
+NAMES = ["speed", "scale", "interfaces", "selectors", "models", "formats", "service", "auto"]
 
 if __name__ == "__main__":
     for name in [name for name in NAMES if name in sys.argv] or NAMES:

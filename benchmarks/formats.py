@@ -32,7 +32,7 @@ class Form(NamedTuple):
     most_rows: int = 1_000_000
 
 
-def _frame(rows: int) -> pl.DataFrame:
+def timed_frame(rows: int) -> pl.DataFrame:
     u1, u2, noise = np.random.default_rng(0).normal(size=(3, rows))
     y = lfilter([0, 0.5], [1, -0.6], u1 + u2) + 0.01 * noise
     return pl.DataFrame({"time": np.arange(rows) / 100, "u1": u1, "u2": u2, "y": y})
@@ -60,7 +60,7 @@ def _workbook(frame: pl.DataFrame, path: Path) -> None:
             sheet.write_row(number, 0, row)
 
 
-def _forms() -> dict[str, Form]:
+def forms() -> dict[str, Form]:
     """By file name, since several writers and readers go by the extension."""
     return {
         "clean.csv": Form("CSV", pl.DataFrame.write_csv, "polars", pl.read_csv),
@@ -135,10 +135,10 @@ def _forms() -> dict[str, Form]:
 
 def _reading_rows(sizes: list[int], budget: float) -> Iterator[tuple[str, ...]]:
     with tempfile.TemporaryDirectory() as folder:
-        for name, form in _forms().items():
+        for name, form in forms().items():
             for rows in (min(size, form.most_rows) for size in sizes):
                 path = Path(folder, name)
-                form.write(_frame(rows), path)
+                form.write(timed_frame(rows), path)
                 assert read_table(path).description.rows == rows
                 ours, plain = (
                     best_seconds(partial(r, path), budget) for r in (read_table, form.read)
@@ -149,7 +149,7 @@ def _reading_rows(sizes: list[int], budget: float) -> Iterator[tuple[str, ...]]:
 def _record_rows(sizes: list[int], budget: float) -> Iterator[tuple[str, ...]]:
     steps = [Preparation(), Preparation(decimate=10), Preparation(resample=0.025)]
     for rows in sizes:
-        columns = {name: column.copy() for name, column in _arrays(_frame(rows)).items()}
+        columns = {name: column.copy() for name, column in _arrays(timed_frame(rows)).items()}
         timed = Record(columns, time=columns.pop("time"))
         calls = [partial(prepare_for_training, timed, None, step) for step in steps]
         calls.append(partial(check_data, Record(columns), ["y"], ["u1", "u2"], 2))

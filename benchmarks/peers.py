@@ -1,4 +1,4 @@
-"""Time SysIdentPy and fastcan in their own environment, on the same data and threads."""
+"""Time SysIdentPy and fastcan in their own environment, on the same data and one thread."""
 
 import json
 import os
@@ -12,16 +12,16 @@ ROOT = Path(__file__).resolve().parents[1]
 _PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 
 
-def peer_seconds(case: str, u: np.ndarray, y: np.ndarray, threads: int = 1, **settings) -> float:
+def peer_seconds(case: str, u: np.ndarray, y: np.ndarray, **settings) -> float:
     """The best time of a function in `peer_cases`."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.npz"
         np.savez(path, u=u.reshape(len(u), -1), y=y.reshape(len(y), -1))
-        arguments = [case, str(path), str(threads), json.dumps(settings)]
+        arguments = [case, str(path), json.dumps(settings)]
         printed = subprocess.check_output(
             [_PYTHON, "-m", "benchmarks.peer_cases", *arguments],
             cwd=ROOT,
-            env=os.environ | {"OMP_NUM_THREADS": str(threads)},
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
             text=True,
         )
     return float(printed.split()[-1])

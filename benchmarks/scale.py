@@ -1,64 +1,69 @@
-"""Narxis against itself and the machine: threads, memory, kernels and each interface."""
+"""Narxis against itself and the machine: kernels, threads, and large jobs over HTTP."""
 
-import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-import polars as pl
 import psutil
 
-from benchmarks.plants import saturating_plant
-from benchmarks.server import NARXIS, embedded
-from benchmarks.speed import LARGE, MEDIUM, SMALL, Size
+from benchmarks.cases import HUGE, LARGE, MEDIUM, Case
+from benchmarks.server import embedded
 from benchmarks.timing import best_seconds, duration, print_table
 from narxis.client import Client
+from narxis.core.engine.basis import Basis
+from narxis.core.engine.compression import compress
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.threads import thread_budget
 from narxis.core.identify import identify
-from narxis.core.options import JobOptions
-from narxis.core.problem import Problem, check
-from narxis.core.record import Record
+from narxis.core.problem import check
 from narxis.core.space import space_of
 from narxis.core.warmup import warm_up
 
-HUGE = Size(1_000_000, 19, 3, 30)
-ALGORITHMS = [
-    "frols",
-    "aols",
-    "floating",
-    "free_run",
-    "metamss",
-    "ga",
-    "pso",
-    "bat",
-    "ramss",
-    "rjmcmc",
-    "entropic",
+THREADED = [
+    ("frols", LARGE),
+    ("frols", Case(300_000, 8, 2, 30, inputs=4)),
+    ("frols", HUGE),
+    *((name, Case(100_000, 6, 3, 20)) for name in ("floating", "metamss", "ga", "auto")),
+    ("free_run", Case(50_000, 4, 3, 20)),
+    ("entropic", Case(10_000, 4, 3, 20)),
 ]
 
 
+def _regression(case):
+    task = check(case.problem()).task
+    return Regression(task.frame, 0, space_of(task.candidates, task.frame, 0).dictionary())
+
+
 def _kernel_rows(quick):
-    square = np.random.default_rng(0).normal(size=(1500, 1500))
+    square, stream = np.random.default_rng(0).normal(size=(1500, 1500)), np.ones(30_000_000)
     with thread_budget(1):
-        gemm = 2 * 1500**3 / best_seconds(lambda: square @ square, 0.5) / 1e9
-        for size in [MEDIUM] if quick else [MEDIUM, LARGE, Size(100_000, 4, 5, 30)]:
-            task = check(size.problem()).task
-            dictionary = space_of(task.candidates, task.frame, 0).dictionary()
-            regression = Regression(task.frame, 0, dictionary)
-            seconds = best_seconds(lambda r=regression: r.correlate(r.target), 0.5)
-            rate = 2 * regression.rows.size * len(dictionary) / seconds / 1e9
-            yield size, f"{rate:.0f}", f"{gemm:.0f}"
+        gemm = f"GEMM, {2 * 1500**3 / best_seconds(lambda: square @ square) / 1e9:.0f}"
+        memory = f"A dot product, {stream.nbytes / best_seconds(lambda: stream @ stream) / 1e9:.0f}"
+        for case in [MEDIUM] if quick else [MEDIUM, LARGE, Case(100_000, 4, 5, 30)]:
+            regression = _regression(case)
+            seconds = best_seconds(partial(regression.correlate, regression.target))
+            rate = 2 * regression.rows.size * case.candidates / seconds / 1e9
+            yield f"One pass, {case}", f"{rate:.0f} GFLOP/s", gemm
+        regression = _regression(MEDIUM)
+        seconds = best_seconds(partial(compress, regression, bool))
+        rate = regression.rows.size * MEDIUM.candidates**2 / seconds / 1e9
+        yield f"Compression, {MEDIUM}", f"{rate:.0f} GFLOP/s", gemm
+        basis = Basis(_regression(Case(100_000 if quick else 1_000_000, 4, 3, 30)), 31)
+        for index in range(30):
+            basis.add(index)
+        seconds = best_seconds(partial(basis.project, 30, basis.project(30).overlap))
+        label = f"Orthogonalising against 30 terms of {basis.residual.size:,} rows"
+        yield label, f"{basis.vectors.nbytes / seconds / 1e9:.0f} GB/s", memory
 
 
 def _thread_rows(quick):
-    for size in [MEDIUM] if quick else [LARGE, Size(300_000, 8, 2, 30, inputs=4), HUGE]:
-        problem = size.problem()
-        one, two = (best_seconds(lambda n=n, p=problem: identify(p, threads=n)) for n in (1, 2))
-        yield f"FROLS, {size}", duration(one), duration(two), f"{one / two:.2f}"
+    for name, case in [("frols", MEDIUM)] if quick else THREADED:
+        problem = case.problem(name)
+        one, two = (best_seconds(partial(identify, problem, threads=n), 2) for n in (1, 2))
+        size = f"{case.rows:,} rows" if name == "auto" else case
+        yield f"`{name}`, {size}", duration(one), duration(two), f"{one / two:.2f}"
 
 
 def _with_growth(service, call):
@@ -75,7 +80,7 @@ def _with_growth(service, call):
 
 
 def _http_rows(quick):
-    for size in [MEDIUM] if quick else [LARGE, Size(400_000, 12, 3, 30), HUGE]:
+    for size in [MEDIUM] if quick else [LARGE, Case(400_000, 12, 3, 30), HUGE]:
         problem = size.problem()
         with embedded(NARXIS_WORKERS=1, NARXIS_THREADS=1) as service, Client(service.url) as client:
             job = problem.options.model_dump(mode="json")
@@ -89,70 +94,12 @@ def _http_rows(quick):
         yield f"FROLS, {size}", duration(core), duration(seconds), added, f"{grown / 1e6:.0f} MB"
 
 
-def _variants(rows):
-    """The same plant, with what real records and jobs add to it."""
-    plain, space = saturating_plant(rows), {"output_lags": 4, "input_lags": 4, "degree": 3}
-    holed = plain | {
-        "y": np.where(np.random.default_rng(0).random(rows) < 0.02, np.nan, plain["y"])
-    }
-    return {
-        "Plain": (plain, space),
-        "2% gaps": (holed, space),
-        "Noise terms": (plain, space | {"noise_lags": 2}),
-        "Transforms": (plain, space | {"degree": 2, "transforms": {"u": ["abs"], "y": ["tanh"]}}),
-        "4 inputs, 2 outputs": (saturating_plant(rows, 4, 2), {"degree": 2}),
-    }
-
-
-def _algorithm_rows(rows):
-    for name in ALGORITHMS:
-        cells = []
-        for columns, candidates in _variants(rows).values():
-            options = JobOptions(algorithm={"name": name}, candidates=candidates, seed=1)
-            problem = Problem(Record(columns), options)
-            cells.append(duration(best_seconds(lambda p=problem: identify(p), 0.1)))
-        yield f"`{name}`", *cells
-
-
-def _interface_rows(quick):
-    with embedded() as service, Client(service.url) as client, tempfile.TemporaryDirectory() as tmp:
-        for size in [SMALL] if quick else [SMALL, LARGE]:
-            problem, path = size.problem(), Path(tmp) / "data.csv"
-            pl.DataFrame(problem.data.columns).write_csv(path)
-            options = problem.options.model_dump(mode="json", exclude_unset=True)
-            flags = ["--algorithm", "frols", "--set", f"algorithm.n_terms={size.terms}"]
-            flags += [
-                "--output-lags",
-                size.lags,
-                "--input-lags",
-                size.lags,
-                "--degree",
-                size.degree,
-            ]
-            command = [*NARXIS, "identify", path, *map(str, flags), "--json"]
-            calls = [
-                lambda p=problem: identify(p),
-                lambda p=problem, o=options: client.identify(p.data.columns, **o),
-                lambda c=command: subprocess.run(c, check=True, capture_output=True),
-                lambda c=command: subprocess.run(
-                    [*c, "--server", service.url], check=True, capture_output=True
-                ),
-            ]
-            yield f"FROLS, {size}", *(duration(best_seconds(call)) for call in calls)
-
-
 def main(quick: bool = False) -> None:
     warm_up()
-    header = ["Candidates", "One pass, GFLOP/s", "The machine's GEMM, GFLOP/s"]
-    print_table("The selection kernel, one thread", header, _kernel_rows(quick))
+    print_table("Kernels, one thread", ["Kernel", "Speed", "The machine"], _kernel_rows(quick))
     print_table("Threads", ["Case", "One", "Two", "Gain"], _thread_rows(quick))
     header = ["Case", "Core", "Over HTTP", "Added", "Worker grows by"]
     print_table("Large jobs on a stored dataset, one thread", header, _http_rows(quick))
-    header = ["Case", "Core", "Client, with upload", "`narxis identify`", "With `--server`"]
-    print_table("Each interface", header, _interface_rows(quick))
-    for rows in [500] if quick else [500, 10_000]:
-        header = ["Algorithm", *_variants(10)]
-        print_table(f"Every selector at its defaults, {rows:,} rows", header, _algorithm_rows(rows))
 
 
 if __name__ == "__main__":

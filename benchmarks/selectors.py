@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks import peers, records
+from benchmarks import records
 from benchmarks.systems import SYSTEMS
 from benchmarks.timing import best_seconds, duration, print_table
 from narxis.core.engine.information import Information
@@ -217,11 +217,6 @@ def size_rows(quick: bool) -> Iterator[list[str]]:
         yield sized_row(
             f"entropic, {rows:,} × 15", linear_system(rows), {"name": "entropic"}, SMALL
         )
-    if not quick:
-        data = linear_system(500)
-        settings = {"lags": 2, "degree": 2, "k": 2, "n_perm": 200, "q": 0.99}
-        seconds = peers.peer_seconds("sysidentpy_entropic", data["u"], data["y"], **settings)
-        yield ["SysIdentPy's entropic, 500 × 15", "–", duration(seconds), "–"]
     rows, lags = (200, 5) if quick else (2_000, 15)
     label = f"metamss on S4, {rows:,} × {math.comb(2 * lags + 3, 3):,}"
     candidates = {"output_lags": lags, "input_lags": lags, "degree": 3}
