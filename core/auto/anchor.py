@@ -46,7 +46,7 @@ class Anchor:
         found = [set(self.on(part).terms) for part in parts]
         return float(np.mean([len(own & whole) / max(len(own | whole), 1) for own in found]))
 
-    def _offer(self, centred: bool) -> Offer:
+    def offer(self, centred: bool) -> Offer:
         return self.scope.offer(centred, int(_MOST_CANDIDATES * max(self.effort, 1)))
 
     @cached_property
@@ -76,7 +76,7 @@ class Anchor:
         self, frame: Frame, centred: bool, share: float, monitor: Monitor
     ) -> tuple[Polynomial, float]:
         """The model and its score, which is minus infinity where nothing could do better."""
-        offer, output = self._offer(centred), self.scope.output
+        offer, output = self.offer(centred), self.scope.output
         work = share * self.effort * _WORK_PER_ROW * frame.samples
         found = JointSearch(frame, output, offer, monitor, _MAX_TERMS, work).run()
         triangle = found.design.triangle

@@ -36,7 +36,7 @@ def dead_time(frame: Frame, output: int, signal: int, others: list[int], longest
     regression = Regression(frame, output, Dictionary.of([*known, *scanned]), rows)
     basis = Basis(regression, len(known))
     size = sum(basis.add(index) for index in range(len(known)))
-    columns = regression.columns(slice(len(known), None))
+    columns = regression.columns()[len(known) :]
     columns /= np.linalg.norm(columns, axis=1, keepdims=True) + 1e-300
     columns -= (columns @ basis.vectors[:size].T) @ basis.vectors[:size]
     gram, correlation = columns @ columns.T, columns @ basis.residual

@@ -2,16 +2,17 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from narxis.core.arrays import Floats
 from narxis.core.auto.anchor import Anchor, Anchored
+from narxis.core.auto.entrants import challengers, linear_orders
 from narxis.core.auto.folds import Fold
-from narxis.core.auto.routes import FromFamily, Grown, Linear, Prefixes, Route
-from narxis.core.auto.scope import LONGEST_ORDER, Family, Scope
+from narxis.core.auto.routes import FromFamily, Grown, Linear, Route
+from narxis.core.auto.scope import Scope
 from narxis.core.auto.track import Track
 from narxis.core.engine.threads import in_parallel
 from narxis.core.monitor import Monitor
@@ -84,7 +85,8 @@ class Race:
 
     def run(self, anchor: Anchor) -> None:
         monitor, scope = self._monitor, self.scope
-        linear = self._enter([Linear(scope, fit, self._linear_orders()) for fit in self._fits])
+        orders = linear_orders(scope, self._rows)
+        linear = self._enter([Linear(scope, fit, orders) for fit in self._fits])
         fixed = self._enter([Anchored(scope, fit, anchor) for fit in self._fits])
         self.linear, self.anchored = linear, fixed
         for track in fixed + linear:
@@ -97,8 +99,9 @@ class Race:
         self._ceiling = 2 * np.maximum(errors, errors.mean())
         self._settled = looks_true(fixed[0])
         if self.best(fixed).error > EXACT_ERROR:
-            order = self._linear_orders()[self.best(linear[-1:]).step]
-            self._rounds(self._enter([r for r in self._challengers(order) if len(r.dictionary)]))
+            order = orders[self.best(linear[-1:]).step]
+            routes = challengers(scope, order, self._long, self._effort)
+            self._rounds(self._enter([route for route in routes if len(route.dictionary)]))
         monitor.keep(self._state())
 
     def _enter(self, routes: Sequence[Route]) -> list[Track]:
@@ -113,49 +116,6 @@ class Race:
 
     def _state(self) -> dict[str, object]:
         return self._saved | {track.route.name: track.state() for track in self.tracks}
-
-    def _linear_orders(self) -> tuple[int, ...]:
-        sizes = {len(self.scope.linear_terms(n)): n for n in (16, 12, 8, 6, 4, 3, 2, 1)}
-        most = min(self._rows / 8, max(20, self._rows / 20), 150)
-        return tuple(sorted(order for size, order in sizes.items() if 0 < size <= most)) or (
-            sizes[min(filter(None, sizes))],
-        )
-
-    def _challengers(self, order: int) -> Iterator[FromFamily]:
-        scope, long = self.scope, self._long
-        most = int(800 * math.sqrt(self._effort))
-        far = LONGEST_ORDER if long else 8
-        prefixes = [
-            Family(LONGEST_ORDER, 1),
-            Family(2, 3),
-            Family(5, 2),
-            Family(9, 2),
-            Family(5, 3, far * long),
-            Family(3, 4),
-            Family(far, 3, far, shape="input"),
-            Family(3, 2, 6, shape="hinge"),
-            Family(2, 2, 4, shape="switch"),
-        ]
-        grown = [
-            (2, Family(6, 2)),
-            (2, Family(4, 3, far)),
-            (order, Family(max(order, 3), 3, far * long)),
-            (2, Family(2, 5, 4)),
-            (order, Family(far, 3, far, shape="input")),
-            (2, Family(3, 3, 4, centred=False)),
-            (min(order, 3), Family(3, 2, 6, shape="hinge")),
-            (order, Family(max(order, 3), 1, far * long, shape="hinge")),
-            (min(order, 2), Family(2, 2, 4, shape="switch")),
-        ]
-        for family in prefixes:
-            if scope.may_shape or not family.transforms:
-                yield Prefixes(scope, False, scope.bounded(family), 2 * most)
-        for family in prefixes[4 : 6 + long]:
-            yield Prefixes(scope, True, scope.bounded(family), 2 * most)
-        for start, family in grown:
-            if scope.may_shape or not family.transforms:
-                wide = family._replace(linear_order=max(family.linear_order, start))
-                yield Grown(scope, True, scope.bounded(wide), most, start)
 
     def _rounds(self, tracks: list[Track]) -> None:
         largest = min(self._rows / 8, max(40, math.sqrt(self._rows * self._effort) * 0.8))

@@ -6,8 +6,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from narxis.core.arrays import Floats
 from narxis.core.auto.delay import dead_time
+from narxis.core.auto.support import (
+    HIGHEST_POWER,
+    LONGEST_DELAY,
+    centre,
+    distinct_powers,
+    reach,
+    rounded,
+)
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable, longest_lag
@@ -16,9 +23,7 @@ from narxis.core.schema.candidates import Candidates
 from narxis.core.space import Offer, Space, given_lags, space_of
 
 LONGEST_ORDER = 16
-_LONGEST_DELAY = 100
 _NOISE_LAGS = 4
-_HIGHEST_POWER = 7
 _KNOT_QUANTILES = (0.15, 0.35, 0.5, 0.65, 0.85)
 
 
@@ -51,16 +56,16 @@ class Scope:
         signals = [*(range(frame.outputs) if coupled else [output]), *inputs]
         rows = frame.rows(0)
         self._samples = {s: frame.series[s][rows[:: rows.size // 20_000 + 1]] for s in signals}
-        self._powers = {s: _distinct_powers(self._samples[s]) for s in inputs}
+        self._powers = {s: distinct_powers(self._samples[s]) for s in inputs}
         # Terms that the user has named, or ruled out, mean the raw signals.
         may_centre = candidates.constant and not (self.include or self._given.exclude)
-        self._centres = {s: _centre(self._samples[s]) if may_centre else 0.0 for s in signals}
+        self._centres = {s: centre(self._samples[s]) if may_centre else 0.0 for s in signals}
         self.centring_matters = any(self._centres.values())
         self.far_from_zero = any(
             abs(self._centres[s]) > 5 * self._samples[s].std() for s in signals
         )
 
-        self._reach = max(_reach(frame, 0.75), min(4, _reach(frame, 0.5)))
+        self._reach = max(reach(frame, 0.75), min(4, reach(frame, 0.5)))
         given = given_lags(candidates, frame)
         self._bounded = all(given[signal] is not None for signal in signals)
         self._lags = {s: self._usable_lags(s, given[s], inputs) for s in signals}
@@ -73,7 +78,7 @@ class Scope:
         frame, is_input = self.frame, signal in inputs
         if is_input and not self._powers[signal]:
             return []
-        longest = min(_reach(frame, 0.7), _LONGEST_DELAY) if given is None else max([0, *given])
+        longest = min(reach(frame, 0.7), LONGEST_DELAY) if given is None else max([0, *given])
         delay = 0
         if is_input and longest > 4:
             others = [other for other in inputs if other != signal]
@@ -107,7 +112,7 @@ class Scope:
             term
             for term in terms
             if (term or given.constant)
-            and all(term.count(v) <= self._powers.get(v.signal, _HIGHEST_POWER) for v in term)
+            and all(term.count(v) <= self._powers.get(v.signal, HIGHEST_POWER) for v in term)
         ]
         forced = [term for term in self.include if not self.frame.has_noise(term)]
         excluded = set(given.exclude)
@@ -151,9 +156,9 @@ class Scope:
         if shape in ("plain", "input") or self._powers.get(variable.signal, 2) < 2:
             return []
         if shape == "hinge":
-            knots = {_rounded(knot, samples) for knot in np.quantile(samples, _KNOT_QUANTILES)}
+            knots = {rounded(knot, samples) for knot in np.quantile(samples, _KNOT_QUANTILES)}
             return [variable._replace(transform=ABS, offset=knot) for knot in sorted(knots)]
-        pivot = 0.0 if samples.min() < 0 < samples.max() else _rounded(samples.mean(), samples)
+        pivot = 0.0 if samples.min() < 0 < samples.max() else rounded(samples.mean(), samples)
         # The sign of an output would make the free-run error jump as the coefficients move.
         transforms = (ABS, SIGN) if variable.signal in self._powers else (ABS,)
         return [variable._replace(transform=code, offset=pivot) for code in transforms]
@@ -193,34 +198,3 @@ class Scope:
 
 def _lags(term: Monomial) -> int:
     return sum(variable.lag for variable in term)
-
-
-def _reach(frame: Frame, share: float) -> int:
-    """The longest lag that leaves this share of the rows."""
-    lengths = np.diff(frame.stretches).ravel()
-    lags = range(1, _LONGEST_DELAY + 1)
-    left = np.array([np.maximum(lengths - lag, 0).sum() for lag in lags])
-    return max(int(np.count_nonzero(left >= share * lengths.sum())), 1)
-
-
-def _rounded(value: float, samples: Floats) -> float:
-    """To the second digit of the signal's spread, so that it reads well in an equation."""
-    spread = float(samples.std())
-    return round(float(value), 1 - math.floor(math.log10(spread))) + 0.0 if spread else 0.0
-
-
-def _centre(samples: Floats) -> float:
-    mean = float(samples.mean())
-    return _rounded(mean, samples) if abs(mean) > 0.15 * samples.std() else 0.0
-
-
-def _distinct_powers(samples: Floats) -> int:
-    """The highest power that the signal's levels can tell from the lower ones."""
-    if samples.min() == samples.max():
-        return 0
-    powers = np.vander((samples - samples.mean()) / samples.std(), _HIGHEST_POWER + 1, True)
-    novelty = np.abs(np.diagonal(np.asarray(np.linalg.qr(powers, mode="r"))))
-    novelty /= np.linalg.norm(powers, axis=0)[: novelty.size]
-    # Even evenly spread levels tell high powers apart less and less well.
-    needed = 0.08 * 0.6 ** np.maximum(np.arange(novelty.size) - 4, 0)
-    return max(int(np.argmin(np.append(novelty > needed, False))) - 1, 1)

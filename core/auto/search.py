@@ -1,14 +1,12 @@
 """The whole of `auto`: a race for each output, then one model from their winners."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from narxis.core.auto.anchor import Anchor, Anchored
+from narxis.core.auto.assembly import Assembly, reason
 from narxis.core.auto.finish import as_it_stands, ordered, with_noise_terms
 from narxis.core.auto.folds import folds, in_runs, thinned
-from narxis.core.auto.judge import Finalist, Verdict, judge
+from narxis.core.auto.judge import Verdict, judge
 from narxis.core.auto.probes import Probes
 from narxis.core.auto.race import EXACT_ERROR, Race, size_allowance
 from narxis.core.auto.routes import Route, least_squares, refined
@@ -28,30 +26,6 @@ _RISKY = (
     "The model runs away on some reorderings of the training input. No stable model came near "
     "its fit, so the plant may do the same; check any free run for divergence."
 )
-
-
-class Assembly(NamedTuple):
-    """One equation for every output."""
-
-    route: str
-    models: list[Polynomial]
-    by_free_run: list[bool]
-    error: float
-    merit: float
-
-    @classmethod
-    def of(cls, finalists: Sequence[Finalist]) -> "Assembly":
-        return cls(
-            " | ".join(dict.fromkeys(one.route.name for one in finalists)),
-            [one.model for one in finalists],
-            [one.route.by_free_run for one in finalists],
-            float(np.mean([one.error for one in finalists])),
-            float(np.mean([one.merit for one in finalists])),
-        )
-
-    @property
-    def structure(self) -> tuple[frozenset[object], ...]:
-        return tuple(frozenset(model.terms) for model in self.models)
 
 
 class AutoSearch:
@@ -109,7 +83,7 @@ class AutoSearch:
         return Outcome(
             fits,
             (Contender(winner.route, winner.error, fits), *runners_up),
-            _reason(winner, linear, others, verdicts),
+            reason(winner, linear, others, verdicts),
             self._task.estimator
             or (SimulationError() if any(winner.by_free_run) else LeastSquares()),
         )
@@ -130,7 +104,7 @@ class AutoSearch:
         )
         race.run(anchor)
         verdict = judge(race, self._probes, self._completed, monitor.stopped)
-        offer = scope.offer(False, 1500)
+        offer = anchor.offer(centred=False)
         warnings = [_RISKY] * verdict.risky
         return verdict, Evidence(len(offer.process), None, race.convergence(), warnings=warnings)
 
@@ -220,24 +194,3 @@ class AutoSearch:
         shooting = Shooting(in_runs(self._frame, warmup), [model], warmup)
         errors = robust_errors(shooting.objective(None), shooting.structure, model.coefficients)
         return Estimate(model.coefficients, errors)
-
-
-def _reason(
-    winner: Assembly, linear: Assembly, others: list[Assembly], verdicts: list[Verdict]
-) -> str:
-    judged, rejected = sum(v.judged for v in verdicts), sum(v.rejected for v in verdicts)
-    sentences = [
-        f"Of {judged} models, this one best balanced size against free-run error on held-out "
-        f"blocks of the training data, where its RRSE was {winner.error:.3g}."
-    ]
-    if winner.structure == linear.structure:
-        sentences.append("No nonlinear or sparser model did clearly better than this linear one.")
-    elif np.isfinite(linear.error):
-        sentences.append(f"The best full linear model had {linear.error:.3g}.")
-    if level := [other.error for other in others if other.error < winner.error]:
-        sentences.append(
-            f"A runner-up had {min(level):.3g}, but is larger, less repeatable or less stable."
-        )
-    if rejected:
-        sentences.append(f"{rejected} that scored better ran away on other plausible inputs.")
-    return " ".join(sentences)
