@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narxis.core.arrays import Floats
+from narxis.core.engine.compression import cheapest_for
 from narxis.core.engine.criteria import criterion
 from narxis.core.engine.design import Design
 from narxis.core.engine.dictionary import Dictionary
@@ -25,6 +26,7 @@ from narxis.core.space import Offer
 
 _MAX_ROUNDS = 6
 _GENEROUS_SIZE = 30
+_FIRST_DESCENT, _USUAL_STEPS = 20, 300
 
 
 class Found(NamedTuple):
@@ -52,6 +54,7 @@ class JointSearch:
         self._frame, self._output, self._offer, self._monitor = frame, output, offer, monitor
         self._max_terms, self._work, self._make_prior = max_terms, work, prior
         self._rows = frame.rows(offer.warmup)
+        self._searched = Regression(frame, output, offer.process, self._rows)
         self.convergence: list[float] = []
 
     def run(self) -> Found:
@@ -83,7 +86,7 @@ class JointSearch:
             part = self._monitor.part("", number / rounds, (number + 1) / rounds)
             found = self._search(frame, dictionary, prior, terms, part)
             models.append(found)
-            frame = found.design.frame
+            frame = found.design.frame if noisy else frame
             if set(found.design.terms) == set(terms) and not found.design.has_noise:
                 break
         scored = [self._scored(model, dictionary, prior) for model in models or [found]]
@@ -97,11 +100,12 @@ class JointSearch:
         start: Sequence[Monomial],
         monitor: Monitor,
     ) -> Found:
-        regression = Regression(frame, self._output, dictionary, self._rows)
-        forced, steps = (
-            dictionary.indices(self._offer.include),
-            steps_within(self._work, regression),
-        )
+        if frame is not self._searched.frame or dictionary is not self._searched.dictionary:
+            self._searched = Regression(frame, self._output, dictionary, self._rows)
+        forced = dictionary.indices(self._offer.include)
+        steps = steps_within(self._work, self._searched)
+        passes = min(steps, _USUAL_STEPS) + _FIRST_DESCENT
+        regression = self._searched = cheapest_for(self._searched, passes, monitor.stopped)
         search = FloatingSearch(regression, prior, forced, self._max_terms, steps, monitor.stopped)
         for score in search.run(dictionary.indices(start)):
             self.convergence.append(lowest := min([score, *self.convergence[-1:]]))
@@ -135,7 +139,7 @@ class JointSearch:
 def fitted(design: Design, monitor: Monitor) -> Found:
     """Estimate a structure, and leave its own residuals in the design. The score is not set."""
     coefficients = until_converged(LeastSquares().solve, design, monitor, 1e-3).coefficients
-    floor = EXACT * design.triangle.total
+    floor = EXACT * float(design.regression.target @ design.regression.target)
     errors = residuals(design.frame, design.polynomial(coefficients), design.warmup)
     if errors is None:
         return Found(design, coefficients, math.inf, math.inf)

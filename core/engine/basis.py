@@ -1,5 +1,6 @@
 """A QR factorisation of chosen terms that grows and shrinks a term at a time."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -40,6 +41,16 @@ class Triangle(NamedTuple):
         steps = np.concatenate(([self.rss], self.projections[:0:-1] ** 2))
         later: Floats = steps.cumsum()[::-1]
         return np.maximum(later[: self.projections.size], EXACT * self.total)
+
+    def spread(self, places: list[int], count: int) -> "Triangle":
+        """The factor of `count` terms, with these at `places`. The others get coefficient 0."""
+        if places == list(range(count)):
+            return self
+        joint, rows = np.eye(count, count + 1), sorted(places)
+        joint[np.ix_(rows, [*places, count])] = np.column_stack((self.factor, self.projections))
+        if places != rows:
+            joint = np.asarray(np.linalg.qr(joint, "r"))
+        return self._replace(factor=joint[:, :-1].copy(), projections=joint[:, -1].copy())
 
     def first(self, size: int) -> "Triangle":
         rss = self.rss + dot(self.projections[size:], self.projections[size:])
@@ -118,6 +129,13 @@ class Basis:
         self.rss = absorb(self.vectors[size], norm, correlation / norm, self.residual)
         self.chosen.append(index)
         return True
+
+    def branch(self, regression: Regression) -> "Basis":
+        """A copy that grows by another regression's terms. It takes over the spare vectors."""
+        other = copy.copy(self)
+        other.regression, other.chosen = regression, list(self.chosen)
+        other.residual = self.residual.copy()
+        return other
 
     def drop(self, position: int, companion: Floats) -> None:
         """Remove a term, leaving the direction that only it spanned in the spare vector.

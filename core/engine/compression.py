@@ -1,19 +1,26 @@
 """Reduce [candidates, output] to as few rows as keep all their inner products."""
 
 from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpocon, dpotrf, dtpqrt
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.regression import Regression
+from narxis.core.engine.threads import in_parallel
 
-_BLOCK_FLOPS = 2e9
+_BLOCK_FLOPS = 4e9
 _BLOCK_CELLS = 4_000_000
 _WELL_CONDITIONED = 1e-11
 _WIDEST_GRAM = 2500
+_MOST_PARTS, _PARTIAL_CELLS = 16, 2 * _WIDEST_GRAM**2
+_WORTH_REDUCING = 4
+"""Rows per column."""
+_COLUMNS_PER_PASS = 4
+"""Compressing this many more columns takes about as long as one more pass."""
 
 
 class Compressed(NamedTuple):
@@ -22,40 +29,78 @@ class Compressed(NamedTuple):
     columns: Floats
     """A row for each candidate and one for the output. Square, it is the transposed R factor."""
     gram: Floats
-    """The lower triangle of the scaled Gram matrix; empty where that keeps too few digits."""
+    """The scaled Gram matrix; empty where that keeps too few digits."""
     rows: int
+
+
+class Reduced(Regression):
+    """A regression on its compressed `columns`, where a pass does not grow with the rows."""
+
+    def __init__(self, whole: Regression, columns: Floats) -> None:
+        super().__init__(whole.frame, whole.output, whole.dictionary, whole.rows)
+        self._candidates, self.target = columns[:-1], columns[-1]
+        self.squared_norms = np.einsum("ij,ij->i", self._candidates, self._candidates)
+
+    def write_column(self, index: int, column: Floats) -> None:
+        column[:] = self._candidates[index]
+
+    def correlate(self, weights: Floats, abandon: Callable[[], bool] = bool) -> Floats:
+        return self._candidates @ weights
+
+
+def cheapest_for(regression: Regression, passes: int, abandon: Callable[[], bool]) -> Regression:
+    """The regression in the form in which so many passes take the least time."""
+    width, rows = len(regression.dictionary) + 1, regression.rows.size
+    widest = min(rows / _WORTH_REDUCING, _COLUMNS_PER_PASS * passes, _WIDEST_GRAM)
+    if width > widest or isinstance(regression, Reduced):
+        return regression
+    columns, _, read = compress(regression, abandon)
+    return Reduced(regression, columns) if read == rows else regression
 
 
 def compress(regression: Regression, abandon: Callable[[], bool]) -> Compressed:
     width, rows = len(regression.dictionary) + 1, regression.rows.size
     if rows < width:
         columns, read = np.empty((width, rows)), 0
-        for block, read in _blocks(regression, _BLOCK_CELLS // width, abandon):
-            columns[:, read - len(block) : read] = block.T
+        for block in _blocks(regression, range(0, rows, _BLOCK_CELLS // width), abandon):
+            columns[:, read : (read := read + block.shape[1])] = block
         return Compressed(np.ascontiguousarray(columns[:, :read]), np.zeros((0, 0)), read)
-    step = int(np.clip(_BLOCK_FLOPS / width**2, 16, 2048))
+    starts = range(0, rows, min(max(int(_BLOCK_FLOPS / width**2), 16), 2048))
     if width <= _WIDEST_GRAM:
-        gram = np.zeros((width, width), order="F")
-        for block, read in _blocks(regression, step, abandon):  # noqa: B007
-            gram = dsyrk(1.0, block, beta=1.0, c=gram, trans=1, overwrite_c=True)
+        gram, read = _gram(regression, starts, abandon)
         if (factor := _cholesky(gram)) is not None:
-            return Compressed(factor.T, gram.T, read)
-    factor = np.zeros((width, width), order="F")
-    for block, read in _blocks(regression, step, abandon):  # noqa: B007
-        factor = dtpqrt(0, min(width, 16), factor, block, overwrite_a=True, overwrite_b=True)[0]
+            return Compressed(factor.T, gram, read)
+    factor, read = np.zeros((width, width), order="F"), 0
+    for block in _blocks(regression, starts, abandon):
+        factor = dtpqrt(0, min(width, 16), factor, block.T, overwrite_a=True, overwrite_b=True)[0]
+        read += block.shape[1]
     return Compressed(factor.T, np.zeros((0, 0)), read)
 
 
-def _blocks(
-    regression: Regression, step: int, abandon: Callable[[], bool]
-) -> Iterator[tuple[Floats, int]]:
-    """At least one block of rows x columns, each with the number of rows read so far."""
-    for start in range(0, regression.rows.size, step):
-        part = slice(start, start + step)
-        block = np.vstack((regression.columns(part=part), regression.target[part])).T
-        yield block, start + len(block)
+def _blocks(regression: Regression, starts: range, abandon: Callable[[], bool]) -> Iterator[Floats]:
+    """At least one block of columns x rows, with the output last."""
+    for start in starts:
+        yield regression.columns(slice(start, start + starts.step), with_target=True)
         if abandon():
             return
+
+
+def _gram(regression: Regression, starts: range, abandon: Callable[[], bool]) -> tuple[Floats, int]:
+    """The Gram matrix, and how many rows went into it."""
+    width = len(regression.dictionary) + 1
+    parts = max(min(len(starts) // 2, _MOST_PARTS, _PARTIAL_CELLS // width**2), 1)
+    parts = 1 << parts.bit_length() - 1
+
+    def part(index: int) -> tuple[Floats, int]:
+        own = starts[len(starts) * index // parts : len(starts) * (index + 1) // parts]
+        gram, read = np.zeros((width, width)), 0
+        for block in _blocks(regression, own, abandon):
+            gram += block @ block.T
+            read += block.shape[1]
+        return gram, read
+
+    grams, reads = zip(*in_parallel(part, parts), strict=True)
+    return reduce(iadd, grams), sum(reads)
 
 
 def _cholesky(gram: Floats) -> Floats | None:
@@ -69,7 +114,7 @@ def _cholesky(gram: Floats) -> Floats | None:
         return None
     gram /= norms
     gram /= norms[:, np.newaxis]
-    factor, failed = dpotrf(gram)
+    factor, failed = dpotrf(gram.T)
     if failed or dpocon(factor, 1.0)[0] < _WELL_CONDITIONED:
         return None
     factor *= norms

@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-import numpy as np
-
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.basis import Basis, Triangle
 from narxis.core.engine.dictionary import Dictionary
@@ -29,6 +27,7 @@ class Design:
         self.terms = terms
         self.warmup = warmup
         self._triangle = triangle
+        self._start: Basis | None = None
         self.guess: dict[Monomial, float] = {}
         """Coefficients from the search, for an estimator that needs somewhere to start."""
 
@@ -48,19 +47,30 @@ class Design:
     def triangle(self) -> Triangle:
         """The QR factor of the terms. A dependent term gets a unit row, and so coefficient 0."""
         if self._triangle is None:
-            count = len(self.terms)
-            basis = Basis(self.regression, count)
-            independent = [index for index in range(count) if basis.add(index)]
-            found = basis.triangle
-            factor, projections = np.eye(count), np.zeros(count)
-            factor[np.ix_(independent, independent)] = found.factor
-            projections[independent] = found.projections
-            self._triangle = found._replace(factor=factor, projections=projections)
+            basis = self._start.branch(self.regression) if self._start else self._empty_basis()
+            for index, term in enumerate(self.terms):
+                if not self._start or self.frame.has_noise(term):
+                    basis.add(index)
+            self._triangle = basis.triangle.spread(basis.chosen, len(self.terms))
         return self._triangle
 
-    def with_residuals(self, residuals: Floats) -> "Design":
+    def _empty_basis(self) -> Basis:
+        return Basis(self.regression, len(self.terms))
+
+    def process_basis(self) -> Basis:
+        """The factorisation of the terms that no change in the residuals touches."""
+        basis = self._empty_basis()
+        for index, term in enumerate(self.terms):
+            if not self.frame.has_noise(term):
+                basis.add(index)
+        return basis
+
+    def with_residuals(self, residuals: Floats, start: Basis | None = None) -> "Design":
+        """Given the `process_basis` to `start` from, only the noise terms are factored anew."""
         frame = self.frame.with_series(self.frame.noise_of(self.output), residuals)
-        return Design(frame, self.output, self.terms, self.warmup)
+        design = Design(frame, self.output, self.terms, self.warmup)
+        design._start = start
+        return design
 
     def polynomial(self, coefficients: Floats) -> Polynomial:
         return Polynomial(self.output, self.terms, coefficients)

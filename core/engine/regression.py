@@ -1,6 +1,6 @@
 """A dictionary bound to data: the candidate matrix, without the matrix."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -32,23 +32,24 @@ class Regression:
         dictionary = self.dictionary
         return dictionary.channel_values(self.frame), dictionary.source, dictionary.lag
 
-    def columns(
-        self, indices: Sequence[int] | slice = slice(None), part: slice = slice(None)
-    ) -> Floats:
-        """Terms x rows, for some terms and a part of the rows."""
-        monomials, rows = self.dictionary.monomials[indices], self.rows[part]
-        columns = np.empty((len(monomials), rows.size))
+    def columns(self, part: slice = slice(None), with_target: bool = False) -> Floats:
+        """Terms x rows, for a part of the rows."""
+        monomials, rows = self.dictionary.monomials, self.rows[part]
+        columns = np.empty((len(monomials) + with_target, rows.size))
         fill_columns(*self._layout, monomials, rows, columns)
+        if with_target:
+            columns[-1] = self.target[part]
         return columns
 
     def write_column(self, index: int, column: Floats) -> None:
         monomials = self.dictionary.monomials[index : index + 1]
         fill_columns(*self._layout, monomials, self.rows, column[np.newaxis])
 
-    def correlate(
-        self, weights: Floats, squared: bool = False, abandon: Callable[[], bool] = bool
-    ) -> Floats:
-        """Every term's weighted sum, or its square's. Meaningless once `abandon` says True."""
+    def correlate(self, weights: Floats, abandon: Callable[[], bool] = bool) -> Floats:
+        """Every term's weighted sum. Meaningless once `abandon` says True."""
+        return self._sums(weights, False, abandon)
+
+    def _sums(self, weights: Floats, squared: bool, abandon: Callable[[], bool]) -> Floats:
         layout, plan, count = self._layout, self.dictionary.plan, len(self.dictionary)
 
         def part(start: int, stop: int) -> Floats:
@@ -61,4 +62,4 @@ class Regression:
 
     @cached_property
     def squared_norms(self) -> Floats:
-        return self.correlate(np.ones(self.rows.size), squared=True)
+        return self._sums(np.ones(self.rows.size), True, bool)

@@ -1,5 +1,6 @@
 """Score whole populations of structures, with fits whose cost does not grow with the rows."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,16 +8,27 @@ import numpy as np
 from scipy.special import stdtrit
 
 from narxis.core.arrays import Bools, Floats, Ints
-from narxis.core.engine.compression import compress
+from narxis.core.engine.compression import Reduced, compress
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.simulator import Simulator, divergence_limit
+from narxis.core.engine.threads import in_parallel
 from narxis.core.kernels.orthogonal import dot
-from narxis.core.kernels.structures import FreeRun, Memo, Subsets, Words, error_share, score_agents
+from narxis.core.kernels.structures import (
+    FreeRun,
+    Memo,
+    Subsets,
+    Words,
+    error_share,
+    revise,
+    score_agents,
+)
 from narxis.core.kernels.subsets import DEPENDENT, factorise
 
 MOST_REMEMBERED = 2**18
 _RUNAWAY = 1e3
 _WORK_PER_CALL = 1e8
+_LONG_RUN = 20_000
+"""Rows from which a free run is worth handing to another thread."""
 
 
 class Scored(NamedTuple):
@@ -45,7 +57,7 @@ class SubsetEvaluator:
         evaluations: int,
         abandon: Callable[[], bool] = bool,
     ) -> None:
-        self.regression, self._abandon = regression, abandon
+        self.regression, self._abandon, self._has_run = regression, abandon, False
         self.candidates = len(regression.dictionary)
         self.total = dot(regression.target, regression.target)
         columns, gram, self.rows = compress(regression, abandon)
@@ -75,16 +87,24 @@ class SubsetEvaluator:
             critical[: 0 if level is None else None],
         )
         self.run = _free_run(regression, self.total, free_run)
-        slots = 2 << min(evaluations, MOST_REMEMBERED - 1).bit_length()
-        salts = np.random.PCG64(0).random_raw(self.candidates)
-        self.memo = Memo(salts, np.zeros(slots, np.uint64), np.zeros(slots), np.zeros(2, np.int64))
-        work = most**2 * columns.shape[1] + 10 * most * self.run.rows.size + 10 * self.candidates
+        self.memo = _memo(np.random.PCG64(0).random_raw(self.candidates), evaluations)
+        self._unpruned, self._scratch = (
+            self.subsets._replace(critical=np.zeros(0)),
+            threading.local(),
+        )
+        rows = 0 if self.run.put_off else self.run.rows.size
+        work = most**2 * columns.shape[1] + 10 * most * rows + 10 * self.candidates
         self.batch = max(int(_WORK_PER_CALL / work), 1)
         """How many structures may be scored before a stop has to be looked for."""
 
     @property
     def visited(self) -> int:
         return int(self.memo.counts[1])
+
+    def cheapest_regression(self) -> Regression:
+        columns = self.subsets.columns
+        reduced = len(columns) <= self.rows == self.regression.rows.size
+        return Reduced(self.regression, columns) if reduced else self.regression
 
     def score(self, agents: Bools, spared: Bools, renew: bool, state: Words) -> Scored:
         """Score each row, after making it legal and pruning it in place.
@@ -93,21 +113,45 @@ class SubsetEvaluator:
         has been scored before moves to a neighbour that has not. If abandoned, only the first
         rows are scored.
         """
-        problem = self.subsets, self.run, self.memo
         if len(agents) <= self.batch:
-            return Scored(*score_agents(*problem, agents, spared, renew, state))
+            return self._score_batch(agents, spared, renew, state)
         parts = []
         for start in range(0, len(agents), self.batch):
-            batch = agents[start : start + self.batch]
-            parts.append(score_agents(*problem, batch, spared, renew, state))
+            parts.append(
+                self._score_batch(agents[start : start + self.batch], spared, renew, state)
+            )
             if self._abandon():
                 break
         return Scored(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def _score_batch(self, agents: Bools, spared: Bools, renew: bool, state: Words) -> Scored:
+        problem = self.subsets, self.run, self.memo
+        scored = Scored(*score_agents(*problem, agents, spared, renew, state))
+        if self.run.put_off:
+            waiting = np.flatnonzero(np.isnan(scored.shares))
+            structures, places = np.unique(agents[waiting], axis=0, return_inverse=True)
+            # The largest go first, so that the threads end together.
+            order = np.argsort(-structures.sum(axis=1), kind="stable")
+            shares = np.empty(order.size)
+            shares[order] = in_parallel(lambda i: self._run_apart(structures[order[i]]), order.size)
+            scored.shares[waiting] = shares[places]
+            revise(self.memo, structures, shares)
+        return scored
+
+    def _run_apart(self, bits: Bools) -> float:
+        """A structure's error share, from arrays that no other thread writes to."""
+        if self._has_run and self._abandon():
+            return np.inf
+        self._has_run = True
+        run, memo = self.run, _memo(self.memo.salts, 1)
+        if not hasattr(self._scratch, "run"):
+            values, results = run.values.copy(), run.results.copy()
+            self._scratch.run = run._replace(values=values, results=results, put_off=False)
+        return error_share(self._unpruned, self._scratch.run, memo, bits.copy())
+
     def as_given(self, bits: Bools) -> Scored:
         """Score one structure without pruning it."""
-        subsets = self.subsets._replace(critical=np.zeros(0))
-        share = error_share(subsets, self.run, self.memo, bits)
+        share = error_share(self._unpruned, self.run._replace(put_off=False), self.memo, bits)
         return Scored(np.array([share]), np.array([bits.sum()]), np.zeros(1, np.int64))
 
     def simplest(self, chosen: Sequence[int]) -> list[int]:
@@ -123,6 +167,11 @@ class SubsetEvaluator:
         members = np.array(list(dict.fromkeys([*self._forced, *inside[: 4 * len(chosen) + 64]])))
         rank = factorise(columns, self.subsets.gram, members)[0]
         return members[:rank].tolist() if rank == len(chosen) else list(chosen)
+
+
+def _memo(salts: Words, evaluations: int) -> Memo:
+    slots = 2 << min(evaluations, MOST_REMEMBERED - 1).bit_length()
+    return Memo(salts, np.zeros(slots, np.uint64), np.zeros(slots), np.zeros(2, np.int64))
 
 
 def _twins(columns: Floats, forced: Bools) -> Bools:
@@ -157,4 +206,5 @@ def _free_run(regression: Regression, total: float, wanted: bool) -> FreeRun:
         regression.rows[: None if wanted else 0],
         regression.target,
         total,
+        wanted and regression.rows.size >= _LONG_RUN,
     )

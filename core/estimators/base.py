@@ -44,18 +44,21 @@ def until_converged(
     design: Design,
     monitor: Monitor,
     tolerance: float = 1e-7,
+    process_held: bool = False,
 ) -> Estimate:
     """Extended least squares: refit on the model's own residuals until they stop changing.
 
     The design's frame holds the first guess at the residuals. The step is halved whenever the
-    iteration starts to swing, or leaves the noise model unstable.
+    iteration starts to swing, or leaves the noise model unstable. With `process_held`, `solve`
+    fits the noise terms alone.
     """
-    estimate = solve(design)
     if not design.has_noise:
-        return estimate
+        return solve(design)
+    previous = design.frame.series[design.frame.noise_of(design.output)]
+    start = None if process_held else design.process_basis()
+    estimate = solve(design.with_residuals(previous, start))
     is_noise = np.array([design.frame.has_noise(term) for term in design.terms])
     accepted = np.where(is_noise, 0.0, estimate.coefficients)
-    previous = design.frame.series[design.frame.noise_of(design.output)]
     residuals = Residuals(design.frame, design.output, design.terms, design.warmup)
     step, last_change = 1.0, np.inf
     for _ in range(_MAX_ROUNDS):
@@ -73,6 +76,6 @@ def until_converged(
         if change > last_change:
             step = max(step / 2, 1 / 8)
         last_change = change
-        estimate = solve(design.with_residuals(errors))
+        estimate = solve(design.with_residuals(errors, start))
     warning = "Extended least squares did not converge; try fewer noise lags."
     return Estimate(accepted, estimate.std_errors, warning)

@@ -47,7 +47,7 @@ class LeastMeanSquares(Estimator):
         @lru_cache(maxsize=1)
         def block(start: int) -> tuple[Floats, Floats]:
             part = slice(start, start + length)
-            regressors = np.divide(regression.columns(part=part).T, scale, order="C")
+            regressors = np.divide(regression.columns(part).T, scale, order="C")
             return regressors, regression.target[part] / output_scale
 
         weights = np.zeros(count)

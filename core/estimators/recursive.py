@@ -44,7 +44,7 @@ class RecursiveLeastSquares(Estimator):
         root *= decay**first
         for start in range(first, rows, _BLOCK):
             part = slice(start, start + _BLOCK)
-            columns = regression.columns(part=part).T / scale
+            columns = regression.columns(part).T / scale
             block = np.column_stack((columns, regression.target[part] - columns @ origin))
             block *= decay ** np.arange(len(block))[::-1, np.newaxis]
             root = np.asarray(np.linalg.qr(np.vstack((root * decay ** len(block), block)), "r"))

@@ -143,4 +143,4 @@ def with_noise_model(
         coefficients[is_noise], std_errors[is_noise] = fitted.coefficients, fitted.std_errors
         return Estimate(coefficients, std_errors)
 
-    return until_converged(solve, design.with_residuals(left), monitor, 1e-5)
+    return until_converged(solve, design.with_residuals(left), monitor, 1e-5, process_held=True)

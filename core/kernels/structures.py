@@ -46,6 +46,8 @@ class FreeRun(NamedTuple):
     """Empty, structures are scored by their one-step error instead."""
     target: Floats
     total: float
+    put_off: bool
+    """Leave each run to the caller: its error is NaN until it is `revise`d."""
 
 
 class Memo(NamedTuple):
@@ -144,15 +146,25 @@ def error_share(subsets: Subsets, run: FreeRun, memo: Memo, bits: Bools) -> floa
         prunes = False
     if not size:
         return np.inf
-    if run.rows.size:
+    share = max(share, EXACT)
+    if run.put_off:
+        share = np.nan
+    elif run.rows.size:
         coefficients = np.empty(size)
         for i in range(size):
             coefficients[i] = dot(projections, inverse[i]) * subsets.units[members[i]]
-        share = _free_run_share(run, members, coefficients)
-    memo.keys[slot], memo.errors[slot] = key, max(share, EXACT)
+        share = max(_free_run_share(run, members, coefficients), EXACT)
+    memo.keys[slot], memo.errors[slot] = key, share
     memo.counts[0] += 1
     memo.counts[1] += 1
-    return max(share, EXACT)
+    return share
+
+
+@kernel
+def revise(memo: Memo, structures: Bools, shares: Floats) -> None:
+    for structure in range(shares.size):
+        slot = _slot(memo.keys, _key(memo.salts, structures[structure]))
+        memo.errors[slot] = shares[structure]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Entropic regression, after AlMomani, Sun and Bollt (2020)."""
 
 import math
+from itertools import takewhile
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.basis import Basis
 from narxis.core.engine.criteria import criterion
 from narxis.core.engine.information import Information
+from narxis.core.engine.threads import in_parallel
 from narxis.core.errors import InvalidInput
 from narxis.core.kernels.orthogonal import TIE
 from narxis.core.kernels.subsets import EXACT
@@ -20,6 +22,7 @@ from narxis.core.space import Space
 from narxis.core.task import Cost, Evidence
 
 _JITTER = 1e-8
+_BATCH = 32
 
 
 class Entropic(RandomSelector):
@@ -49,7 +52,9 @@ class Entropic(RandomSelector):
     def search_cost(self, rows: int, candidates: int) -> Cost:
         size = min(self.max_terms, candidates)
         each = 3e-9 * min(rows, self.max_samples) ** (5 / 3) + 1e-9 * rows * size + 1e-4
-        return Cost(8 * rows * (size + 24), each * (self.n_shuffles + size * (candidates + size)))
+        return Cost(
+            8 * rows * (size + 24 + _BATCH), each * (self.n_shuffles + size * (candidates + size))
+        )
 
     def select(self, search: Search) -> Selection:
         regression, monitor = search.regression, search.monitor
@@ -118,8 +123,15 @@ class _Judge:
         information = Information(target, None, self._neighbours)
         values: list[float] = []
         while len(values) < shuffles and not self._stopped():
-            values.append(information.of(self._rng.permutation(target)))
+            count = min(shuffles - len(values), _BATCH)
+            values += self._each(information, [self._rng.permutation(target) for _ in range(count)])
         return max(float(np.quantile(values or [0.0], quantile)), 0.0)
+
+    def _each(self, information: Information, signals: list[Floats]) -> list[float]:
+        def estimate(index: int) -> float:
+            return 0.0 if self._stopped() else information.of(signals[index])
+
+        return in_parallel(estimate, len(signals))
 
     def _about(self, residual: Floats) -> tuple[Information, float]:
         """The estimator for this residual, and the unit that contributions are measured in."""
@@ -136,34 +148,36 @@ class _Judge:
     def best_addition(self) -> tuple[int | None, float]:
         basis = self._basis
         information, unit = self._about(basis.residual[self._sample])
-        best, most = None, -math.inf
-        for index in range(len(basis.regression.dictionary)):
-            if self._stopped():
-                break
-            _, remaining, correlation = basis.project(index)
-            if remaining > 0:
-                remainder = basis.vectors[len(basis.chosen)][self._sample]
-                value = information.of(correlation / remaining / unit * remainder + self._jitter[2])
-                value = self._at_least(value, basis.rss, basis.rss - correlation**2 / remaining)
-                if value > most + TIE:
+        best, most, count = None, -math.inf, len(basis.regression.dictionary)
+        for first in range(0, count, _BATCH):
+            trials, signals = [], []
+            for index in takewhile(lambda _: not self._stopped(), range(count)[first:][:_BATCH]):
+                _, remaining, correlation = basis.project(index)
+                if remaining > 0:
+                    remainder = basis.vectors[len(basis.chosen)][self._sample]
+                    signals.append(correlation / remaining / unit * remainder + self._jitter[2])
+                    trials.append((index, basis.rss - correlation**2 / remaining))
+            for (index, rss), value in zip(trials, self._each(information, signals), strict=True):
+                if (value := self._at_least(value, basis.rss, rss)) > most + TIE:
                     best, most = index, value
         return best, most
 
     def best_removal(self, held: int) -> tuple[int, float]:
-        basis, weakest, least = self._basis, held, math.inf
-        for position in range(held, len(basis.chosen)):
+        basis = self._basis
+
+        def information_in(place: int) -> float:
             if self._stopped():
-                break
-            contribution = _contribution(basis, position)
+                return math.inf
+            contribution = _contribution(basis, held + place)
             share = float(contribution @ contribution)
             if share <= EXACT * basis.total:
-                return position, -math.inf
+                return -math.inf
             information, unit = self._about((basis.residual + contribution)[self._sample])
             value = information.of(contribution[self._sample] / unit + self._jitter[2])
-            value = self._at_least(value, basis.rss + share, basis.rss)
-            if value < least:
-                weakest, least = position, value
-        return weakest, least
+            return self._at_least(value, basis.rss + share, basis.rss)
+
+        values = in_parallel(information_in, len(basis.chosen) - held)
+        return held + int(np.argmin(values)), min(values)
 
 
 def _standardised(values: Floats) -> Floats:

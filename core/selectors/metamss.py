@@ -96,7 +96,7 @@ class MetaMss(PopulationSelector):
     def finish(self, swarm: Swarm, search: Search) -> None:
         if not self.refine:
             return
-        regression, evaluator = search.regression, swarm.evaluator
+        regression, evaluator = swarm.evaluator.cheapest_regression(), swarm.evaluator
         prior = _closing_prior(regression, swarm.best)
         descent = FloatingSearch(
             regression, prior, search.forced, evaluator.most_terms, 0, search.monitor.stopped
