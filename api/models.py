@@ -13,10 +13,11 @@ from narxis.api.submission import PROBLEMS, Order, Submitting
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.export import ExportFormat, export
 from narxis.core.export.table import prediction_csv
-from narxis.core.importing import import_model, refit_options
+from narxis.core.importing import import_model
 from narxis.core.insight import insight
 from narxis.core.options import JobOptions
 from narxis.core.predict import predict
+from narxis.core.refit import refit_options
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
 from narxis.core.schema.model import Model, ModelImport

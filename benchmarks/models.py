@@ -12,12 +12,13 @@ from benchmarks.systems import SYSTEMS, System, uniform
 from benchmarks.timing import best_seconds, duration, print_table
 from narxis.core.engine.frame import Frame
 from narxis.core.export import ExportFormat, export
+from narxis.core.export.table import prediction_csv
 from narxis.core.identify import identify
 from narxis.core.importing import ModelImport, import_model
 from narxis.core.insight import InsightOptions, insight
 from narxis.core.intervals import error_growth
 from narxis.core.options import JobOptions
-from narxis.core.predict import predict, predict_arrays, prediction_csv
+from narxis.core.predict import predict, predict_arrays
 from narxis.core.problem import Problem
 from narxis.core.record import Record
 from narxis.core.schema.prediction import PredictOptions

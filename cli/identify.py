@@ -38,7 +38,7 @@ def run_identify(
         check_target(target, training.paths + (test.paths if test else []))
     check_figure(plot)
     if refit:
-        from narxis.core.importing import refit_options
+        from narxis.core.refit import refit_options
 
         kept = refit_options(load_model(refit, server)).model_dump(exclude_defaults=True)
         preparation = kept.get("preparation", {}) | options.get("preparation", {})

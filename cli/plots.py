@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from narxis.cli.files import Files
-from narxis.core.arrays import Floats, Ints
 from narxis.core.errors import InvalidInput
 from narxis.core.schema.result import EquationResult, Result
+from narxis.core.thinning import shown_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from narxis.core.predict import Predicted
+    from narxis.core.predicted import Predicted
 
 _SUFFIXES = (".png", ".svg", ".pdf")
-_BINS = 1500
 _MOST_TERMS = 20
 _MEASURED, _MODEL, _LIMIT = "0.55", "#1565c0", "#c62828"
 _STYLE: dict[Any, Any] = {
@@ -79,24 +78,13 @@ def _save(path: Path, layout: Any, draw: Callable[[dict[str, "Axes"]], None]) ->
         figure.savefig(path)
 
 
-def _thinned(values: Floats) -> Ints:
-    """The rows of each bin's lowest and highest value, which draw the same picture."""
-    if (width := values.size // _BINS) < 4:
-        return np.arange(values.size)
-    starts = np.arange(values.size // width) * width
-    bins = values[: starts.size * width].reshape(-1, width)
-    lowest = starts + np.nan_to_num(bins, nan=np.inf).argmin(axis=1)
-    highest = starts + np.nan_to_num(bins, nan=-np.inf).argmax(axis=1)
-    return np.unique(np.concatenate((lowest, highest, [values.size - 1])))
-
-
 def _draw_run(axes: "Axes", predicted: "Predicted", name: str) -> None:
     measured, values = predicted.data.record.columns[name], predicted.outputs[name]
-    rows = _thinned(measured)
+    rows = shown_rows(measured)
     axes.plot(rows, measured[rows], color=_MEASURED, linewidth=1, label="measured")
     if predicted.diverged_at is not None and np.isfinite(measured).any():
         axes.set_ylim(axes.get_ylim())
-    rows = _thinned(values)
+    rows = shown_rows(values)
     axes.plot(rows, values[rows], color=_MODEL, linewidth=1, label="model")
     if predicted.half_widths:
         centre, half = values[rows], predicted.half_widths[name][rows]

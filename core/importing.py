@@ -1,11 +1,10 @@
-"""Models from outside, and jobs that refit a model. Nothing in an import is taken on trust."""
+"""Models from outside. Nothing in an import is taken on trust."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from narxis.core.engine.frame import Frame
@@ -13,14 +12,12 @@ from narxis.core.engine.terms import Monomial
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.limits import MAX_DEGREE, MAX_TERMS, MAX_VARIABLES
 from narxis.core.notation import equation_text, parse_equation, term_text
-from narxis.core.options import JobOptions
 from narxis.core.schema.base import SignalName
-from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.model import Equation, Model, ModelImport, Term
 from narxis.core.signals import listing
 from narxis.core.translation import factors_of, monomial_of
 
-__all__ = ["ModelImport", "import_model", "refit_options"]
+__all__ = ["ModelImport", "import_model"]
 
 _NAME = TypeAdapter[str](SignalName)
 _MOST_PRODUCTS = 4 * MAX_TERMS * MAX_DEGREE
@@ -46,7 +43,7 @@ def import_model(source: ModelImport) -> Model:
         [name for name in read if name not in outputs] if source.inputs is None else source.inputs
     )
     _check_signals(source, outputs, inputs)
-    names_only = Frame([*outputs, *inputs], len(outputs), [], np.empty((0, 2), np.int64))
+    names_only = Frame.without_data(outputs, inputs)
     return Model(
         inputs=inputs,
         outputs=outputs,
@@ -121,19 +118,3 @@ def _rebuilt(equation: Equation, frame: Frame, output: int) -> Equation:
 
 def _rising(steps: Sequence[int]) -> bool:
     return all(earlier < later for earlier, later in pairwise(steps))
-
-
-def refit_options(model: Model) -> JobOptions:
-    """A job that keeps the model's terms and preparation, and estimates new coefficients."""
-    terms = {
-        equation.output: [term.name for term in equation.terms + equation.noise_terms]
-        for equation in model.equations
-    }
-    if max(map(len, terms.values())) > MAX_TERMS:
-        raise TooLarge(f"A refit takes at most {MAX_TERMS} terms, noise terms included.", "model")
-    return JobOptions(
-        inputs=model.inputs,
-        outputs=model.outputs,
-        preparation=model.preparation.model_copy(update={"test_fraction": 0.0}),
-        candidates=Candidates(terms=terms),
-    )

@@ -9,7 +9,6 @@ import numpy as np
 from narxis.core.arrays import Ints
 from narxis.core.engine.frame import rows_of
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.export.table import prediction_csv
 from narxis.core.history import Needs, with_initial
 from narxis.core.intervals import half_widths
 from narxis.core.notices import coverage_notices, range_notices
@@ -23,8 +22,6 @@ from narxis.core.schema.prediction import Prediction, PredictOptions
 from narxis.core.schema.result import Score
 from narxis.core.scoring import score
 from narxis.core.signals import listing, require_columns
-
-__all__ = ["Predicted", "Predictor", "predict", "predict_arrays", "prediction_csv"]
 
 MAX_REPLY_VALUES = 10_000_000
 """Numbers in one `Prediction`: rows x outputs, and three times that with intervals."""

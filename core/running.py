@@ -38,7 +38,7 @@ class Compiled:
     def __init__(self, model: Model, with_noise: bool) -> None:
         self.model, self.needs = model, Needs.of(model, with_noise)
         self.names = [*model.outputs, *model.inputs]
-        signals = Frame(self.names, len(model.outputs), [], _NO_SPANS)
+        signals = Frame.without_data(model.outputs, model.inputs)
         whole = polynomials_of(model, signals)
         self.polynomials = whole if with_noise else [process_part(signals, part) for part in whole]
         self.noisy = [part for part in self.polynomials if any(map(signals.has_noise, part.terms))]

@@ -12,6 +12,8 @@ from llvmlite.binding import get_host_cpu_name
 from narxis.core import kernels
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.identify import identify
+from narxis.core.importing import ModelImport, import_model
+from narxis.core.insight import InsightOptions, insight
 from narxis.core.kernels.orthogonal import dot
 from narxis.core.options import JobOptions
 from narxis.core.predict import predict
@@ -55,5 +57,6 @@ def warm_up() -> None:
         model = identify(Problem(record, JobOptions(seed=0, **job))).model
     for horizon in (None, 3):
         predict(model, record, PredictOptions(horizon=horizon))
+    insight(import_model(ModelImport(equations=["y(k) = abs(u(k))"])), InsightOptions(points=2))
     with contextlib.suppress(OSError):
         _marker().touch()

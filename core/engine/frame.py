@@ -29,6 +29,11 @@ class Frame:
         residuals = [np.zeros(record.rows)] * len(outputs)
         return cls(names, len(outputs), measured + residuals, record.stretches(names))
 
+    @classmethod
+    def without_data(cls, outputs: list[str], inputs: list[str]) -> "Frame":
+        """The numbering alone."""
+        return cls([*outputs, *inputs], len(outputs), [], np.empty((0, 2), np.int64))
+
     @property
     def samples(self) -> int:
         return self.series[0].size

@@ -66,6 +66,13 @@ def fill_channel(signal: Floats, offset: float, code: int, channel: Floats) -> N
 
 
 @kernel
+def fill_slopes(signal: Floats, offset: float, code: int, slopes: Floats) -> None:
+    """The derivative of a transformed channel against its signal."""
+    for k in range(signal.size):
+        slopes[k] = _slope(code, signal[k] - offset)
+
+
+@kernel
 def _add_product(
     flat: Floats, addresses: Ints, first: int, weight: float, total: Floats, scratch: Floats
 ) -> None:

@@ -49,6 +49,7 @@ def test_help_and_commands_that_leave_the_work_to_a_server_load_nothing_heavy(se
     model = server.http.post("/v1/models", json={"equations": ["y(k) = u(k-1)"]}).json()["id"]
     for command in (["jobs"], ["identify", "train.csv", *FROLS], ["export", model]):
         assert loaded_by(*command, "--server", server.url) & heavy == set()
+    assert loaded_by("export", "y(k) = u(k-1)") & heavy == set()
 
 
 def test_every_export_format_is_offered():

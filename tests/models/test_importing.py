@@ -9,10 +9,11 @@ from benchmarks.models import CASES, fit
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.export import export
 from narxis.core.identify import identify
-from narxis.core.importing import ModelImport, import_model, refit_options
+from narxis.core.importing import ModelImport, import_model
 from narxis.core.predict import predict
 from narxis.core.problem import Problem
 from narxis.core.record import Record
+from narxis.core.refit import refit_options
 from narxis.core.schema.prediction import PredictOptions
 from tests.models.reference import COUPLED, SIMPLE, typed
 

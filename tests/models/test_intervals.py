@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks.models import CASES, coverage, fit
+from narxis.core.export.table import prediction_csv
 from narxis.core.identify import identify
 from narxis.core.options import JobOptions
-from narxis.core.predict import predict, prediction_csv
+from narxis.core.predict import predict
 from narxis.core.problem import Problem
 from narxis.core.record import Record
 from narxis.core.schema.prediction import PredictOptions

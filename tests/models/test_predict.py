@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.predict import predict, predict_arrays, prediction_csv
+from narxis.core.export.table import prediction_csv
+from narxis.core.predict import predict, predict_arrays
 from narxis.core.record import Record
 from narxis.core.schema.prediction import Prediction, PredictOptions
 from tests.models import reference

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from narxis.api.web.thinning import BUCKETS, thinned
+from narxis.api.web.thinning import thinned
+from narxis.core.thinning import BUCKETS
 from tests.programs import ROOT
 
 
