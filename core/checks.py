@@ -9,7 +9,7 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Variable
 from narxis.core.errors import InvalidInput
-from narxis.core.kernels.recursion import fill_channel
+from narxis.core.kernels.transforms import fill_channel
 from narxis.core.notation import term_text
 from narxis.core.space import Space
 from narxis.core.translation import factors_of

@@ -12,8 +12,8 @@ from narxis.core.engine.program import Program
 from narxis.core.engine.simulator import DIVERGED
 from narxis.core.history import Needs
 from narxis.core.kernels.origins import free_run_spans, starting_points, whole_runs
-from narxis.core.kernels.recursion import transformed
 from narxis.core.kernels.summaries import extremes
+from narxis.core.kernels.transforms import transformed
 from narxis.core.record import Record
 from narxis.core.schema.model import Model
 from narxis.core.translation import polynomials_of

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import process_program
-from narxis.core.kernels.recursion import IDENTITY, fill_channel, fill_slopes
+from narxis.core.kernels.transforms import IDENTITY, fill_channel, fill_slopes
 from narxis.core.schema.model import Model
 from narxis.core.translation import polynomials_of
 

@@ -18,7 +18,7 @@ from narxis.core.auto.support import (
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable, longest_lag
-from narxis.core.kernels.recursion import ABS, SIGN
+from narxis.core.kernels.transforms import ABS, SIGN
 from narxis.core.schema.candidates import Candidates
 from narxis.core.space import Offer, Space, given_lags, space_of
 

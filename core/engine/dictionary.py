@@ -10,7 +10,8 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable
 from narxis.core.kernels.products import plan_tiles
-from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring, fill_channel
+from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring
+from narxis.core.kernels.transforms import fill_channel
 
 
 @lru_cache(maxsize=16)

@@ -75,8 +75,10 @@ class Growth:
         objective = self._objective
         objective.cost(self._structure(step.chosen), step.coefficients)
         errors = objective.errors[objective.rows]
-        spectrum = np.abs(np.fft.rfft(errors, 2 * errors.size)) ** 2
-        covariance = np.fft.irfft(spectrum)[: errors.size // 4 + 1]
+        lags = errors.size // 4
+        length = 1 << (errors.size + lags).bit_length()
+        spectrum = np.abs(np.fft.rfft(errors, length)) ** 2
+        covariance = np.fft.irfft(spectrum, length)[: lags + 1]
         positive = np.cumprod(covariance > 0) * covariance
         return float(errors.size * covariance[0] / (2 * positive.sum() - covariance[0] + 1e-300))
 

@@ -8,7 +8,8 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial
-from narxis.core.kernels.recursion import differentiate, simulate
+from narxis.core.kernels.recursion import simulate
+from narxis.core.kernels.sensitivity import differentiate
 from narxis.core.kernels.summaries import extremes
 
 DIVERGED = 1e6

@@ -8,7 +8,8 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
-from narxis.core.kernels.recursion import IDENTITY, MEASURED, NOISE, Wiring, transformed
+from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring
+from narxis.core.kernels.transforms import IDENTITY, transformed
 
 
 @kernel
