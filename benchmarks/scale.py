@@ -53,7 +53,7 @@ def _kernel_rows(quick):
         basis = Basis(_regression(Case(100_000 if quick else 1_000_000, 4, 3, 30)), 31)
         for index in range(30):
             basis.add(index)
-        seconds = best_seconds(partial(basis.project, 30, basis.project(30).overlap))
+        seconds = best_seconds(partial(basis.first_sweep, 30, basis.project(30)[0]))
         label = f"Orthogonalising against 30 terms of {basis.residual.size:,} rows"
         yield label, f"{basis.vectors.nbytes / seconds / 1e9:.0f} GB/s", memory
 

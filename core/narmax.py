@@ -20,7 +20,7 @@ from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Monomial
 from narxis.core.estimators.base import until_converged
 from narxis.core.estimators.least_squares import LeastSquares
-from narxis.core.kernels.subsets import EXACT
+from narxis.core.kernels.orthogonal import EXACT
 from narxis.core.monitor import Monitor
 from narxis.core.space import Offer
 
@@ -123,16 +123,15 @@ class JointSearch:
         regression = Regression(self._frame, self._output, process, self._rows)
         size = min(_GENEROUS_SIZE, len(process), max(self._rows.size // 10, 1))
         forward = Forward(regression, size, self._monitor.stopped)
-        while forward.grow():
-            pass
-        path = forward.basis.triangle.rss_path
+        forward.grow(size)
+        path = forward.triangle.rss_path
         if not path.size:
             return self._frame
         scores = criterion("bic", path, np.arange(1, path.size + 1), self._rows.size, len(process))
-        while len(forward.chosen) > scores.argmin() + 1 and forward.drop(len(forward.chosen) - 1):
-            pass
+        for position in range(path.size - 1, scores.argmin(), -1):
+            forward.drop(position)
         errors = np.zeros(self._frame.samples)
-        errors[self._rows] = forward.basis.residual
+        errors[self._rows] = forward.residual
         return self._frame.with_series(self._frame.noise_of(self._output), errors)
 
 

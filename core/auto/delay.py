@@ -9,7 +9,7 @@ from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Monomial, Variable
-from narxis.core.kernels.subsets import EXACT
+from narxis.core.kernels.orthogonal import EXACT
 
 _WINDOW = 3
 _OUTPUT_LAGS = 3

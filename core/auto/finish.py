@@ -12,7 +12,7 @@ from narxis.core.engine.prediction import residuals
 from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
 from narxis.core.estimators.base import Estimate
 from narxis.core.estimators.simulation_error import with_noise_model
-from narxis.core.kernels.subsets import EXACT
+from narxis.core.kernels.orthogonal import EXACT
 from narxis.core.monitor import Monitor
 from narxis.core.task import Evidence, Fit
 

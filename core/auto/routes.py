@@ -110,12 +110,9 @@ class Prefixes(FromFamily):
         for index in forced:
             forward.add(index)
         for size in _PREFIXES[len(done) :]:
-            before = len(forward.chosen)
-            while len(forward.chosen) < size + len(forced) and forward.grow():
-                pass
-            if len(forward.chosen) == before:
+            if not forward.grow(size + len(forced) - forward.size):
                 return
-            triangle = forward.basis.triangle
+            triangle = forward.triangle
             coefficients = triangle.inverse @ triangle.projections
             model = Polynomial(output, dictionary.terms(forward.chosen), coefficients)
             yield self._finished(frame, model, stop)

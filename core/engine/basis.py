@@ -1,19 +1,28 @@
-"""A QR factorisation of chosen terms that grows and shrinks a term at a time."""
+"""Chosen terms as orthonormal vectors, and the triangle that least squares needs."""
 
 import copy
-import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.regression import Regression
-from narxis.core.engine.threads import sum_over_rows
-from narxis.core.kernels.orthogonal import absorb, dot, project_out, rotate_out
-from narxis.core.kernels.subsets import DEPENDENT, EXACT
+from narxis.core.engine.threads import FEWEST_SHARED_ROWS, sum_over_rows
+from narxis.core.kernels.basis import (
+    Qr,
+    append,
+    append_all,
+    append_all_compiled,
+    first_sweep,
+    project,
+    remove,
+)
+from narxis.core.kernels.orthogonal import EXACT, absorb, dot, inverted, project_out
 
-_ORTHOGONAL = 1e-28
+_BRIEF_STEP = 10_000_000
+"""In multiplications."""
 
 
 class Triangle(NamedTuple):
@@ -28,7 +37,7 @@ class Triangle(NamedTuple):
 
     @property
     def inverse(self) -> Floats:
-        return np.asarray(dtrtri(self.factor)[0]) if self.factor.size else self.factor
+        return inverted(np.ascontiguousarray(self.factor), len(self.factor))
 
     @property
     def err(self) -> Floats:
@@ -59,30 +68,44 @@ class Triangle(NamedTuple):
         )
 
 
-class Projection(NamedTuple):
-    """A column against the basis."""
-
-    overlap: Floats
-    remaining: float
-    """The squared norm of what the basis leaves of it; 0 for a dependent column."""
-    correlation: float
-    """The product of that remainder with the residual."""
-
-
 class Basis:
-    """Orthonormal vectors that span the chosen terms, by Gram-Schmidt repeated where needed."""
+    """A `Qr` of a regression's terms, and the `Helper` that spreads its passes over threads."""
 
-    def __init__(self, regression: Regression, capacity: int) -> None:
-        self.regression = regression
-        self.capacity = capacity
-        self.chosen: list[int] = []
+    def __init__(
+        self, regression: Regression, capacity: int, abandon: Callable[[], bool] = bool
+    ) -> None:
+        self.regression, self.capacity, self.abandon = regression, capacity, abandon
         self.residual = regression.target.copy()
-        self.rss = dot(self.residual, self.residual)
+        rows, rss = self.residual.size, dot(self.residual, self.residual)
         # A part of a record may be all zeros, and shares of the total must still be defined.
-        self.total = self.rss or 1e-280
-        self.vectors = np.empty((capacity + 1, self.residual.size))
-        self.factor = np.zeros((capacity, capacity))
-        self.projections = np.zeros(capacity)
+        self.total = rss or 1e-280
+        self.vectors = np.empty((capacity + 1, rows))
+        self.qr = Qr(
+            columns=regression.layout,
+            vectors=self.vectors,
+            factor=np.zeros((capacity, capacity)),
+            projections=np.zeros(capacity),
+            residual=self.residual,
+            chosen=np.zeros(capacity, np.int64),
+            size=np.zeros(1, np.int64),
+            rss=np.array([rss]),
+            total=self.total,
+        )
+        work = (len(regression.dictionary) + capacity) * (rows + capacity**2)
+        self.is_small = rows < FEWEST_SHARED_ROWS and work < _BRIEF_STEP
+        """Whether steps need no threads, and are too brief for a stop to be looked for in each."""
+
+    @property
+    def size(self) -> int:
+        return int(self.qr.size[0])
+
+    @property
+    def chosen(self) -> list[int]:
+        return list(self.qr.chosen[: self.size].tolist())
+
+    @property
+    def rss(self) -> float:
+        return float(self.qr.rss[0])
 
     @property
     def exact(self) -> bool:
@@ -90,59 +113,56 @@ class Basis:
 
     @property
     def triangle(self) -> Triangle:
-        size = len(self.chosen)
-        factor, projections = self.factor[:size, :size].copy(), self.projections[:size].copy()
+        qr, size = self.qr, self.size
+        factor, projections = qr.factor[:size, :size].copy(), qr.projections[:size].copy()
         return Triangle(factor, projections, self.rss, self.total, self.residual.size)
 
-    def project(self, index: int, estimate: Floats | None = None) -> Projection:
-        """Orthogonalise a term into the spare vector, from an `estimate` of its overlaps."""
-        size = len(self.chosen)
-        column = self.vectors[size]
-        self.regression.write_column(index, column)
-        step = np.zeros(size) if estimate is None else estimate
-        overlap = step
-        for _ in range(4):
-            sums = self._sweep(step, column)
-            step, remaining = sums[:size], sums[size]
-            if not remaining > DEPENDENT * dot(overlap, overlap):
-                return Projection(overlap, 0.0, 0.0)
-            if dot(step, step) <= _ORTHOGONAL * remaining:
-                break
-            overlap = overlap + step
-        return Projection(overlap, remaining, sums[size + 1])
+    def project(self, index: int) -> tuple[Floats, float, float]:
+        return project(self.qr, index, np.zeros(self.size), self)
 
-    def _sweep(self, step: Floats, column: Floats) -> Floats:
-        def part(start: int, stop: int) -> Floats:
-            return project_out(self.vectors, step, column, self.residual, start, stop)
-
-        return sum_over_rows(part, column.size, 8 * step.size)
-
-    def add(self, index: int, estimate: Floats | None = None) -> bool:
+    def add(self, index: int) -> bool:
         """Append a term. Returns False, and changes nothing, if it is dependent on the others."""
-        size = len(self.chosen)
-        overlap, remaining, correlation = self.project(index, estimate)
-        if remaining == 0:
-            return False
-        norm = math.sqrt(remaining)
-        self.factor[:size, size], self.factor[size, size] = overlap, norm
-        self.projections[size] = correlation / norm
-        self.rss = absorb(self.vectors[size], norm, correlation / norm, self.residual)
-        self.chosen.append(index)
-        return True
+        return append(self.qr, index, np.zeros(self.size), self)
+
+    def add_all(self, indices: Sequence[int]) -> None:
+        if self.is_small:
+            append_all_compiled(self.qr, np.array(indices, np.int64), None)
+        else:
+            append_all(self.qr, np.array(indices, np.int64), self)
+
+    def drop(self, position: int) -> None:
+        """For a search that has ended: no candidate's sums follow the change."""
+        remove(self.qr, position, np.empty((self.size, 0)))
 
     def branch(self, regression: Regression) -> "Basis":
         """A copy that grows by another regression's terms. It takes over the spare vectors."""
-        other = copy.copy(self)
-        other.regression, other.chosen = regression, list(self.chosen)
-        other.residual = self.residual.copy()
+        other, qr = copy.copy(self), self.qr
+        other.regression, other.residual = regression, self.residual.copy()
+        other.qr = qr._replace(
+            columns=regression.layout,
+            residual=other.residual,
+            size=qr.size.copy(),
+            rss=qr.rss.copy(),
+        )
         return other
 
-    def drop(self, position: int, companion: Floats) -> None:
-        """Remove a term, leaving the direction that only it spanned in the spare vector.
+    def first_sweep(self, index: int, estimate: Floats) -> Floats:
+        return self._over_rows(partial(first_sweep, self.qr, index, estimate))
 
-        The rows of `companion` are rotated along with the vectors.
-        """
-        size = len(self.chosen)
-        rotate_out(self.factor, self.projections, self.vectors, companion, position, size)
-        self.rss = absorb(self.vectors[size - 1], 1.0, -self.projections[size - 1], self.residual)
-        del self.chosen[position]
+    def sweep(self, step: Floats) -> Floats:
+        column = self.vectors[step.size]
+        return self._over_rows(partial(project_out, self.vectors, step, column, self.residual))
+
+    def absorb(self, norm: float, projection: float) -> float:
+        column = self.vectors[self.size]
+
+        def part(start: int, stop: int) -> Floats:
+            return np.array(absorb(column[start:stop], norm, projection, self.residual[start:stop]))
+
+        return float(sum_over_rows(part, column.size, 4))
+
+    def correlate(self, vector: Floats) -> Floats:
+        return self.regression.correlate(vector, self.abandon)
+
+    def _over_rows(self, part: Callable[[int, int], Floats]) -> Floats:
+        return sum_over_rows(part, self.residual.size, 8 * self.size + 16)

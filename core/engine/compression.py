@@ -38,14 +38,9 @@ class Reduced(Regression):
 
     def __init__(self, whole: Regression, columns: Floats) -> None:
         super().__init__(whole.frame, whole.output, whole.dictionary, whole.rows)
-        self._candidates, self.target = columns[:-1], columns[-1]
-        self.squared_norms = np.einsum("ij,ij->i", self._candidates, self._candidates)
-
-    def write_column(self, index: int, column: Floats) -> None:
-        column[:] = self._candidates[index]
-
-    def correlate(self, weights: Floats, abandon: Callable[[], bool] = bool) -> Floats:
-        return self._candidates @ weights
+        stored, self.target = columns[:-1], columns[-1]
+        self.layout = whole.layout._replace(stored=stored)
+        self.squared_norms = np.einsum("ij,ij->i", stored, stored)
 
 
 def cheapest_for(regression: Regression, passes: int, abandon: Callable[[], bool]) -> Regression:

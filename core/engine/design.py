@@ -48,11 +48,12 @@ class Design:
         """The QR factor of the terms. A dependent term gets a unit row, and so coefficient 0."""
         if self._triangle is None:
             basis = self._start.branch(self.regression) if self._start else self._empty_basis()
-            for index, term in enumerate(self.terms):
-                if not self._start or self.frame.has_noise(term):
-                    basis.add(index)
+            basis.add_all(self._places(noise=True) if self._start else range(len(self.terms)))
             self._triangle = basis.triangle.spread(basis.chosen, len(self.terms))
         return self._triangle
+
+    def _places(self, noise: bool) -> list[int]:
+        return [i for i, term in enumerate(self.terms) if self.frame.has_noise(term) == noise]
 
     def _empty_basis(self) -> Basis:
         return Basis(self.regression, len(self.terms))
@@ -60,9 +61,7 @@ class Design:
     def process_basis(self) -> Basis:
         """The factorisation of the terms that no change in the residuals touches."""
         basis = self._empty_basis()
-        for index, term in enumerate(self.terms):
-            if not self.frame.has_noise(term):
-                basis.add(index)
+        basis.add_all(self._places(noise=False))
         return basis
 
     def with_residuals(self, residuals: Floats, start: Basis | None = None) -> "Design":
@@ -84,9 +83,8 @@ def in_err_order(design: Design) -> Design:
         return design
     regression = Regression(design.frame, design.output, Dictionary.of(process), design.rows)
     forward = Forward(regression, len(process))
-    while forward.grow():
-        pass
+    forward.grow(len(process))
     order = list(dict.fromkeys([*forward.chosen, *range(len(process))]))
     terms = [process[index] for index in order] + sorted(noise, key=lambda term: (len(term), term))
-    triangle = forward.basis.triangle if len(forward.chosen) == len(terms) else None
+    triangle = forward.triangle if forward.size == len(terms) else None
     return Design(design.frame, design.output, terms, design.warmup, triangle)

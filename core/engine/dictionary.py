@@ -9,7 +9,7 @@ import numpy as np
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable
-from narxis.core.kernels.products import plan_tiles
+from narxis.core.kernels.products import Plan, plan_tiles
 from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring
 from narxis.core.kernels.transforms import fill_channel
 
@@ -94,7 +94,7 @@ class Dictionary:
         return np.asarray(np.count_nonzero(self.monomials, axis=1), np.int64)
 
     @cached_property
-    def plan(self) -> tuple[Ints, Ints, Ints, Ints]:
+    def plan(self) -> Plan:
         prefixes = self.monomials[:, :-1].T
         order = np.lexsort(prefixes) if len(prefixes) else np.arange(len(self))
         return plan_tiles(self.monomials, order)

@@ -11,7 +11,7 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.output_error import OutputError, Structure
-from narxis.core.kernels.subsets import EXACT
+from narxis.core.kernels.orthogonal import EXACT
 
 _TRIALS = 3
 _DEGREE_DISCOUNT = 0.7

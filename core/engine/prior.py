@@ -9,6 +9,7 @@ import numpy as np
 from narxis.core.arrays import Floats
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.terms import Monomial
+from narxis.core.kernels.moves import structure_cost
 
 _TYPICAL_VARIABLES = 4
 _PER_EXTRA_INSTANT = 2.5
@@ -52,6 +53,5 @@ class Prior(NamedTuple):
         return cls(term_cost, np.append(0.0, variable_cost))
 
     def cost(self, dictionary: Dictionary, chosen: Sequence[int]) -> float:
-        used = np.zeros(self.variable_cost.size)
-        used[dictionary.monomials[list(chosen)]] = 1.0
-        return float(self.term_cost[list(chosen)].sum() + used @ self.variable_cost)
+        costs = self.term_cost, self.variable_cost
+        return structure_cost(np.array(chosen, np.int64), dictionary.monomials, costs)

@@ -9,7 +9,7 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.threads import sum_over_rows
-from narxis.core.kernels.products import correlate, fill_columns
+from narxis.core.kernels.products import Columns, fill_columns, weighted_sums
 
 
 class Regression:
@@ -28,37 +28,33 @@ class Regression:
         return self.frame.series[self.output][self.rows]
 
     @cached_property
-    def _layout(self) -> tuple[Floats, Ints, Ints]:
+    def layout(self) -> Columns:
         dictionary = self.dictionary
-        return dictionary.channel_values(self.frame), dictionary.source, dictionary.lag
+        values, wiring = dictionary.channel_values(self.frame), (dictionary.source, dictionary.lag)
+        return Columns(values, *wiring, dictionary.monomials, self.rows, np.empty((0, 0)))
 
     def columns(self, part: slice = slice(None), with_target: bool = False) -> Floats:
         """Terms x rows, for a part of the rows."""
         monomials, rows = self.dictionary.monomials, self.rows[part]
         columns = np.empty((len(monomials) + with_target, rows.size))
-        fill_columns(*self._layout, monomials, rows, columns)
+        fill_columns(*self.layout[:3], monomials, rows, columns)
         if with_target:
             columns[-1] = self.target[part]
         return columns
-
-    def write_column(self, index: int, column: Floats) -> None:
-        monomials = self.dictionary.monomials[index : index + 1]
-        fill_columns(*self._layout, monomials, self.rows, column[np.newaxis])
 
     def correlate(self, weights: Floats, abandon: Callable[[], bool] = bool) -> Floats:
         """Every term's weighted sum. Meaningless once `abandon` says True."""
         return self._sums(weights, False, abandon)
 
     def _sums(self, weights: Floats, squared: bool, abandon: Callable[[], bool]) -> Floats:
-        layout, plan, count = self._layout, self.dictionary.plan, len(self.dictionary)
+        layout, plan, count = self.layout, self.dictionary.plan, len(self.dictionary)
 
         def part(start: int, stop: int) -> Floats:
-            sums = np.zeros(count)
-            if not abandon():
-                correlate(*layout, plan, self.rows[start:stop], weights[start:stop], squared, sums)
-            return sums
+            if abandon():
+                return np.zeros(count)
+            return weighted_sums(layout, plan, weights, start, stop, squared)
 
-        return sum_over_rows(part, self.rows.size, count)
+        return sum_over_rows(part, weights.size, count)
 
     @cached_property
     def squared_norms(self) -> Floats:

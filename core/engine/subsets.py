@@ -12,7 +12,7 @@ from narxis.core.engine.compression import Reduced, compress
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.simulator import Simulator, divergence_limit
 from narxis.core.engine.threads import in_parallel
-from narxis.core.kernels.orthogonal import dot
+from narxis.core.kernels.orthogonal import DEPENDENT, dot
 from narxis.core.kernels.structures import (
     FreeRun,
     Memo,
@@ -22,7 +22,7 @@ from narxis.core.kernels.structures import (
     revise,
     score_agents,
 )
-from narxis.core.kernels.subsets import DEPENDENT, factorise
+from narxis.core.kernels.subsets import factorise
 
 MOST_REMEMBERED = 2**18
 _RUNAWAY = 1e3

@@ -17,6 +17,7 @@ Part = TypeVar("Part")
 
 _budget = ContextVar("threads", default=1)
 _SHORTEST_CHUNK = 4096
+FEWEST_SHARED_ROWS = 2 * _SHORTEST_CHUNK
 _WORTH_A_THREAD = 1_000_000
 
 
@@ -67,7 +68,7 @@ def in_parallel(task: Callable[[int], Part], count: int) -> list[Part]:
 def sum_over_rows(task: Callable[[int, int], Floats], rows: int, cost_per_row: int) -> Floats:
     """Add up `task(start, stop)` over chunks that depend on the problem alone."""
     work = rows * cost_per_row
-    if rows < 2 * _SHORTEST_CHUNK or work < _WORTH_A_THREAD:
+    if rows < FEWEST_SHARED_ROWS or work < _WORTH_A_THREAD:
         return task(0, rows)
     wanted = min(rows // _SHORTEST_CHUNK, max(2, work // (20 * _WORTH_A_THREAD)))
     chunks = 1 << wanted.bit_length() - 1

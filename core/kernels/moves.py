@@ -3,14 +3,20 @@
 import numpy as np
 
 from narxis.core.arrays import Bools, Floats, Ints
+from narxis.core.kernels.basis import Qr
+from narxis.core.kernels.forward import Rivals
 from narxis.core.kernels.jit import kernel
-from narxis.core.kernels.subsets import DEPENDENT
+from narxis.core.kernels.orthogonal import DEPENDENT, EXACT, dot, inverted
+
+Costs = tuple[Floats, Floats]
+"""What each term costs, and each variable that any term uses."""
 
 
 @kernel
-def _new_variables_cost(monomial: Ints, uses: Ints, variable_cost: Floats) -> float:
+def _new_variables_cost(monomials: Ints, term: int, uses: Ints, variable_cost: Floats) -> float:
     cost, previous = 0.0, 0
-    for variable in monomial:
+    for place in range(monomials.shape[1]):
+        variable = monomials[term, place]
         if variable != previous and uses[variable] == 0:
             cost += variable_cost[variable]
         previous = variable
@@ -18,61 +24,91 @@ def _new_variables_cost(monomial: Ints, uses: Ints, variable_cost: Floats) -> fl
 
 
 @kernel
-def best_move(
-    sums: tuple[Floats, Floats, Floats],
-    freed: tuple[Floats, Floats],
-    monomials: Ints,
-    chosen: Ints,
-    locked: Bools,
-    costs: tuple[Floats, Floats],
-    misfit: tuple[float, float, float],
-    room: bool,
-) -> tuple[int, int, float]:
-    """The move that lowers `rows * ln(RSS) + costs` most: (position out, candidate in, change).
+def _count_uses(monomials: Ints, term: int, change: int, uses: Ints) -> None:
+    for place in range(monomials.shape[1]):
+        uses[monomials[term, place]] += change
 
-    `sums` holds each candidate's squared norm, remaining squared norm and correlation with the
-    residual. `freed` holds the candidates' and the output's overlaps with the direction that only
-    term i spans. A `locked` candidate neither enters nor leaves. -1 stands for none.
-    """
-    norms, remaining, correlation = sums
-    overlaps, projections = freed
+
+@kernel
+def structure_cost(chosen: Ints, monomials: Ints, costs: Costs) -> float:
     term_cost, variable_cost = costs
-    rss, floor, rows = misfit
+    cost, uses = 0.0, np.zeros(variable_cost.size, np.int64)
+    for term in chosen:
+        cost += term_cost[term] + _new_variables_cost(monomials, term, uses, variable_cost)
+        _count_uses(monomials, term, 1, uses)
+    return cost
+
+
+@kernel
+def _own_directions(qr: Qr) -> tuple[Floats, Floats]:
+    """In the basis, the direction that only term i spans, and the output's overlap with each."""
+    directions = inverted(qr.factor, qr.size[0])
+    projections = np.empty(len(directions))
+    for i in range(projections.size):
+        scale = 1 / np.sqrt(dot(directions[i], directions[i]))
+        for place in range(projections.size):
+            directions[i, place] *= scale
+        projections[i] = dot(directions[i], qr.projections)
+    return directions, projections
+
+
+@kernel
+def best_move(
+    qr: Qr, rivals: Rivals, locked: Bools, costs: Costs, rows: float, max_terms: int
+) -> tuple[int, int]:
+    """The move that lowers `rows * ln(RSS) + costs` most: (position out, candidate in).
+
+    -1 stands for none. A `locked` candidate neither enters nor leaves. Past `max_terms`, the
+    weakest term goes, whatever that costs.
+    """
+    chosen, monomials, count = qr.chosen[: qr.size[0]], qr.columns.monomials, locked.size
+    directions, projections = _own_directions(qr)
+    if chosen.size > max_terms:
+        weakest, least = 0, np.inf
+        for out in range(chosen.size):
+            if not locked[chosen[out]] and projections[out] ** 2 < least:
+                weakest, least = out, projections[out] ** 2
+        return weakest, -1
+    freed, nothing = np.dot(directions, rivals.overlaps[: chosen.size]), np.zeros(count)
+    term_cost, variable_cost = costs
+    remaining, correlation, least_norm = np.empty(count), np.empty(count), np.empty(count)
+    cheapest, after = np.inf, np.empty(count)
+    for j in range(count):
+        remaining[j] = 0.0 if rivals.closed[j] else rivals.remaining[j]
+        correlation[j] = 0.0 if rivals.closed[j] else rivals.correlation[j]
+        least_norm[j] = np.inf if locked[j] else DEPENDENT * rivals.norms[j]
+        cheapest = min(cheapest, term_cost[j])
     uses = np.zeros(variable_cost.size, np.int64)
-    unavailable = locked.copy()
-    for index in chosen:
-        unavailable[index] = True
-        for variable in monomials[index]:
-            uses[variable] += 1
-    present = max(rss, floor)
-    best = (-1, -1, 0.0)
-    for out in range(-1 if room else 0, chosen.size):
-        widened, refund, projection = rss, 0.0, 0.0
+    for term in chosen:
+        least_norm[term] = np.inf
+        _count_uses(monomials, term, 1, uses)
+    floor = EXACT * qr.total
+    present, move, lowest = max(qr.rss[0], floor), (-1, -1), 0.0
+    for out in range(-1 if chosen.size < max_terms else 0, chosen.size):
+        widened, refund, projection, overlap = qr.rss[0], 0.0, 0.0, nothing
         if out >= 0:
             if locked[chosen[out]]:
                 continue
-            for variable in monomials[chosen[out]]:
-                uses[variable] -= 1
-            projection = projections[out]
+            _count_uses(monomials, chosen[out], -1, uses)
+            projection, overlap = projections[out], freed[out]
             widened += projection**2
             refund = term_cost[chosen[out]]
-            refund += _new_variables_cost(monomials[chosen[out]], uses, variable_cost)
+            refund += _new_variables_cost(monomials, chosen[out], uses, variable_cost)
             change = rows * np.log(max(widened, floor) / present) - refund
-            if change < best[2] and chosen.size > 1:
-                best = (out, -1, change)
-        worth_a_look = present * np.exp((best[2] + refund) / rows)
-        for j in range(norms.size):
-            overlap = overlaps[out, j] if out >= 0 else 0.0
-            norm = remaining[j] + overlap**2
-            if unavailable[j] or not norm > DEPENDENT * norms[j]:
-                continue
-            after = widened - (correlation[j] + overlap * projection) ** 2 / norm
-            if after < worth_a_look:
-                change = rows * np.log(max(after, 1e-12 * widened, floor) / present) - refund
-                change += term_cost[j] + _new_variables_cost(monomials[j], uses, variable_cost)
-                if change < best[2] - 1e-9 * rows:
-                    best = (out, j, change)
+            if change < lowest and chosen.size > 1:
+                move, lowest = (out, -1), change
+        worth_a_look, worthy = present * np.exp((lowest + refund - cheapest) / rows), 0
+        for j in range(count):
+            norm = remaining[j] + overlap[j] ** 2
+            rss = widened - (correlation[j] + overlap[j] * projection) ** 2 / norm
+            after[j] = rss if norm > least_norm[j] else np.inf
+            worthy += after[j] < worth_a_look
+        for j in range(count if worthy else 0):
+            if after[j] < worth_a_look:
+                change = rows * np.log(max(after[j], 1e-12 * widened, floor) / present) - refund
+                change += term_cost[j] + _new_variables_cost(monomials, j, uses, variable_cost)
+                if change < lowest - 1e-9 * rows:
+                    move, lowest = (out, j), change
         if out >= 0:
-            for variable in monomials[chosen[out]]:
-                uses[variable] += 1
-    return best
+            _count_uses(monomials, chosen[out], 1, uses)
+    return move

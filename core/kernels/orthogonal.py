@@ -1,15 +1,17 @@
-"""Gram-Schmidt on long columns, and the bookkeeping of forward selection."""
+"""Gram-Schmidt on long columns, and the triangle that it leaves."""
 
 import numpy as np
 
-from narxis.core.arrays import Bools, Floats, Ints
+from narxis.core.arrays import Floats
 from narxis.core.kernels.jit import kernel
 
 _BLOCK = 1024
 TIE = 1e-9
 """Scores this close, relatively, are equal. A tighter bound lets units change a selection."""
-ROUNDING = 1e-13
-"""A bound on the relative error that one running sum has gathered."""
+DEPENDENT = 1e-20
+"""A column is dependent on others when they leave less than this share of its squared norm."""
+EXACT = 1e-24
+"""A fit is exact when the RSS is less than this share of the output's sum of squares."""
 
 
 @kernel
@@ -79,23 +81,19 @@ def absorb(column: Floats, norm: float, projection: float, residual: Floats) -> 
 
 
 @kernel
-def contenders(
-    remaining: Floats, correlation: Floats, norm_error: Floats, product_error: Floats, closed: Bools
-) -> Ints:
-    """The open candidates that may have the best score, given the error in their running sums."""
-    highest = np.full(remaining.size, -1.0)
-    assured = 0.0
-    for j in range(remaining.size):
-        if not closed[j]:
-            size = abs(correlation[j])
-            least_norm = remaining[j] - norm_error[j]
-            if least_norm > 0:
-                highest[j] = (size + product_error[j]) ** 2 / least_norm
-                least_product = max(size - product_error[j], 0.0)
-                assured = max(assured, least_product**2 / (remaining[j] + norm_error[j]))
-            else:
-                highest[j] = np.inf
-    return np.flatnonzero(highest >= assured * (1 - TIE))
+def inverted(factor: Floats, size: int) -> Floats:
+    """The inverse of the first `size` rows and columns of an upper triangle."""
+    inverse = np.zeros((size, size))
+    for row in range(size - 1, -1, -1):
+        inverse[row, row] = 1.0
+        for later in range(row + 1, size):
+            weight = factor[row, later]
+            for column in range(np.uint64(later), np.uint64(size)):
+                inverse[row, column] -= weight * inverse[later, column]
+        scale = 1 / factor[row, row]
+        for column in range(row, size):
+            inverse[row, column] *= scale
+    return inverse
 
 
 @kernel
@@ -121,16 +119,6 @@ def rotate_out(
         _rotate(basis[row], basis[row + 1], cosine, sine)
         _rotate(companion[row], companion[row + 1], cosine, sine)
         factor[row + 1, row] = 0.0
-
-
-@kernel
-def downdate(
-    remaining: Floats, correlation: Floats, overlap: Floats, projection: float, sign: float
-) -> None:
-    """Account for a basis vector that has come (`sign` 1) or gone (-1)."""
-    for j in range(remaining.size):
-        remaining[j] -= sign * overlap[j] * overlap[j]
-        correlation[j] -= sign * overlap[j] * projection
 
 
 @kernel

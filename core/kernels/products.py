@@ -4,13 +4,29 @@
 variable 0 is the number one. A monomial is a sorted row of variable numbers, padded with zeros.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
+from narxis.core.kernels.orthogonal import dot
 
 BLOCK = 512
 TILE = 4
+
+Plan = tuple[Ints, Ints, Ints, Ints]
+
+
+class Columns(NamedTuple):
+    """Monomials at some rows, or else the lower triangle `stored`, with a row for each."""
+
+    values: Floats
+    source: Ints
+    lag: Ints
+    monomials: Ints
+    rows: Ints
+    stored: Floats
 
 
 @kernel
@@ -77,7 +93,18 @@ def fill_columns(
 
 
 @kernel
-def plan_tiles(monomials: Ints, order: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+def write_column(columns: Columns, index: int, start: int, stop: int, column: Floats) -> None:
+    values, source, lag, monomials, rows, stored = columns
+    if stored.size:
+        for row in range(start, stop):
+            column[row] = stored[index, row]
+    else:
+        part = column[start:stop].reshape(1, stop - start)
+        fill_columns(values, source, lag, monomials[index : index + 1], rows[start:stop], part)
+
+
+@kernel
+def plan_tiles(monomials: Ints, order: Ints) -> Plan:
     """Arrange monomials as prefix x last factor, in tiles of four by four.
 
     `order` lists the monomials with equal prefixes together. Returns the prefixes in groups of
@@ -139,25 +166,24 @@ def _add_tile(heads: Floats, block: Floats, lasts: Ints, count: int, sums: Float
 
 
 @kernel
-def correlate(
-    values: Floats,
-    source: Ints,
-    lag: Ints,
-    plan: tuple[Ints, Ints, Ints, Ints],
-    rows: Ints,
-    weights: Floats,
-    squared: bool,
-    out: Floats,
-) -> None:
-    """Write the weighted sum over `rows` of every planned monomial, or of its square."""
+def weighted_sums(
+    columns: Columns, plan: Plan, weights: Floats, start: int, stop: int, squared: bool
+) -> Floats:
+    """The weighted sum over some rows of every column, or of every monomial's square."""
+    values, source, lag, monomials, rows, stored = columns
+    out = np.empty(len(monomials))
+    if stored.size:
+        for j in range(out.size):
+            out[j] = dot(stored[j, start : min(stop, j + 1)], weights[start:])
+        return out
     prefixes, first_tile, lasts, cells = plan
     block = block_buffer(source.size)
     heads = block_buffer(TILE + 1)
     depth = prefixes.shape[1]
     sums = np.zeros(cells.shape)
     variables = np.arange(source.size)
-    for first in range(0, rows.size, BLOCK):
-        chunk = rows[first : first + BLOCK]
+    for first in range(start, stop, BLOCK):
+        chunk = rows[first : min(first + BLOCK, stop)]
         count = chunk.size
         weight = weights[first:]
         gather(values, source, lag, variables, chunk, block)
@@ -189,3 +215,4 @@ def correlate(
         for cell in range(TILE * TILE):
             if cells[tile, cell] >= 0:
                 out[cells[tile, cell]] = sums[tile, cell]
+    return out

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.kernels.jit import kernel
-from narxis.core.kernels.orthogonal import dot
+from narxis.core.kernels.moves import structure_cost
+from narxis.core.kernels.orthogonal import EXACT, dot
 from narxis.core.kernels.recursion import Wiring, simulate
-from narxis.core.kernels.subsets import EXACT, factorise, prune
+from narxis.core.kernels.subsets import factorise, prune
 
 Words = NDArray[np.uint64]
 _FURTHEST = 8
@@ -245,14 +246,8 @@ def size_of(bits: Bools) -> int:
 
 @kernel
 def prior_costs(agents: Bools, monomials: Ints, term_cost: Floats, variable_cost: Floats) -> Floats:
-    """`Prior.cost` for every agent."""
-    costs = np.zeros(agents.shape[0])
+    costs = np.empty(agents.shape[0])
     for agent in range(costs.size):
-        unpaid = variable_cost.copy()
-        for j in range(agents.shape[1]):
-            if agents[agent, j]:
-                costs[agent] += term_cost[j]
-                for variable in monomials[j]:
-                    costs[agent] += unpaid[variable]
-                    unpaid[variable] = 0.0
+        members = _members(agents[agent], agents[agent])
+        costs[agent] = structure_cost(members, monomials, (term_cost, variable_cost))
     return costs

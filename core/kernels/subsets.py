@@ -7,12 +7,7 @@ import numpy as np
 
 from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.kernels.jit import kernel
-from narxis.core.kernels.orthogonal import dot, subtract_multiple
-
-DEPENDENT = 1e-20
-"""A column is dependent on others when they leave less than this share of its squared norm."""
-EXACT = 1e-24
-"""A fit is exact when the RSS is less than this share of the output's sum of squares."""
+from narxis.core.kernels.orthogonal import DEPENDENT, EXACT, dot, subtract_multiple
 
 
 @kernel

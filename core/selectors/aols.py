@@ -1,5 +1,6 @@
 """Accelerated orthogonal least squares, after Hashemi and Vikalo."""
 
+from itertools import islice
 from typing import Literal
 
 from narxis.core.engine.forward import Forward
@@ -14,13 +15,15 @@ class Aols(ForwardSelector):
     terms_per_round: TermCount = 1
     """L. At 1 this is FROLS."""
 
-    def extend(self, forward: Forward) -> bool:
-        room = forward.basis.capacity - len(forward.chosen)
-        picks: list[int] = []
-        while len(picks) < min(self.terms_per_round, room) and (pick := forward.best()) is not None:
-            forward.closed[pick] = True
-            picks.append(pick)
+    def extend(self, forward: Forward, enough: float) -> bool:
+        if self.terms_per_round == 1:
+            return super().extend(forward, enough)
+        picks = list(
+            islice(
+                iter(forward.best, None), min(self.terms_per_round, forward.capacity - forward.size)
+            )
+        )
         for pick in picks:
-            if not (forward.basis.exact or (forward.chosen and forward.abandon())):
+            if not (forward.exact or (forward.size and forward.abandon())):
                 forward.add(pick)
         return bool(picks)

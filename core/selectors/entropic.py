@@ -13,8 +13,7 @@ from narxis.core.engine.criteria import criterion
 from narxis.core.engine.information import Information
 from narxis.core.engine.threads import in_parallel
 from narxis.core.errors import InvalidInput
-from narxis.core.kernels.orthogonal import TIE
-from narxis.core.kernels.subsets import EXACT
+from narxis.core.kernels.orthogonal import EXACT, TIE
 from narxis.core.schema.search import SearchReport
 from narxis.core.selectors.base import Search, Selection, TermCount, require_room, size_warning
 from narxis.core.selectors.stochastic import RandomSelector
@@ -70,23 +69,23 @@ class Entropic(RandomSelector):
 
         judge = _Judge(search, basis, self)
         tolerance = judge.chance_level(self.n_shuffles, self.quantile)
-        while len(basis.chosen) < most + on_trial and not basis.exact and not monitor.stopped():
+        while basis.size < most + on_trial and not basis.exact and not monitor.stopped():
             best, information = judge.best_addition()
             if best is None or (information <= tolerance and basis.chosen):
                 break
             basis.add(best)
-            size = len(basis.chosen)
+            size = basis.size
             monitor.advance(size / (most + 1), "entropic regression", size, basis.rss / basis.total)
-        full = len(basis.chosen) == most + on_trial and self.max_terms <= most < len(dictionary)
-        while len(basis.chosen) > max(held, 1) and not monitor.stopped():
+        full = basis.size == most + on_trial and self.max_terms <= most < len(dictionary)
+        while basis.size > max(held, 1) and not monitor.stopped():
             position, information = judge.best_removal(held)
             if information > tolerance:
                 break
-            _drop(basis, position)
-        if on_trial and len(basis.chosen) > 1:
+            basis.drop(position)
+        if on_trial and basis.size > 1:
             loss = float(np.sum(_contribution(basis, forced) ** 2))
             if loss <= max(math.log(rows) * basis.rss / rows, EXACT * basis.total):
-                _drop(basis, forced)
+                basis.drop(forced)
         chosen = basis.chosen[:most] or [int(regression.squared_norms.argmax())]
         rss = np.array([max(basis.rss, EXACT * basis.total)])
         score = criterion("bic", rss, np.array([len(chosen)]), rows, len(dictionary))[0]
@@ -154,7 +153,7 @@ class _Judge:
             for index in takewhile(lambda _: not self._stopped(), range(count)[first:][:_BATCH]):
                 _, remaining, correlation = basis.project(index)
                 if remaining > 0:
-                    remainder = basis.vectors[len(basis.chosen)][self._sample]
+                    remainder = basis.vectors[basis.size][self._sample]
                     signals.append(correlation / remaining / unit * remainder + self._jitter[2])
                     trials.append((index, basis.rss - correlation**2 / remaining))
             for (index, rss), value in zip(trials, self._each(information, signals), strict=True):
@@ -176,7 +175,7 @@ class _Judge:
             value = information.of(contribution[self._sample] / unit + self._jitter[2])
             return self._at_least(value, basis.rss + share, basis.rss)
 
-        values = in_parallel(information_in, len(basis.chosen) - held)
+        values = in_parallel(information_in, basis.size - held)
         return held + int(np.argmin(values)), min(values)
 
 
@@ -191,7 +190,3 @@ def _contribution(basis: Basis, position: int) -> Floats:
     direction = direction / np.linalg.norm(direction)
     weights = direction * (direction @ triangle.projections)
     return np.asarray(weights @ basis.vectors[: direction.size])
-
-
-def _drop(basis: Basis, position: int) -> None:
-    basis.drop(position, np.empty((len(basis.chosen), 0)))

@@ -9,7 +9,7 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.criteria import Criterion, criterion
 from narxis.core.engine.forward import Forward
 from narxis.core.errors import InvalidInput
-from narxis.core.kernels.subsets import EXACT
+from narxis.core.kernels.orthogonal import EXACT
 from narxis.core.selectors.base import (
     PRODUCTS_PER_SECOND,
     Search,
@@ -21,6 +21,8 @@ from narxis.core.selectors.base import (
 )
 from narxis.core.space import Space
 from narxis.core.task import Cost, Evidence
+
+_AT_ONCE = 16
 
 
 class ForwardSelector(Selector):
@@ -36,9 +38,9 @@ class ForwardSelector(Selector):
     err_tol: Annotated[float, Field(gt=0, le=1)] | None = None
     """Stop once the ERR values sum to this."""
 
-    def extend(self, forward: Forward) -> bool:
-        """Add one round's terms; False when there are none to add."""
-        raise NotImplementedError
+    def extend(self, forward: Forward, enough: float) -> bool:
+        """Add terms for a moment, or until the RSS is `enough`; False when there are none."""
+        return forward.grow(_AT_ONCE if forward.is_small else 1, enough) > 0
 
     def check_search(self, rows: int, space: Space) -> None:
         require_room("n_terms" if self.n_terms else "max_terms", self._longest, space)
@@ -67,27 +69,26 @@ class ForwardSelector(Selector):
         spare_rows = rows - 1 if self.n_terms else max(rows // 2, len(search.forced))
         longest = min(self._longest + noise, candidates, spare_rows)
         forward = Forward(regression, max(longest, len(search.forced)), monitor.stopped)
-        basis = forward.basis
         forced = sum(forward.add(index) for index in search.forced)
-        enough = (1 - self.err_tol) * basis.total if self.err_tol else -1.0
-        while (basis.rss > enough or not basis.chosen) and self.extend(forward):
-            size = len(basis.chosen)
-            monitor.advance(size / longest, "forward selection", size, basis.rss / basis.total)
+        enough = (1 - self.err_tol) * forward.total if self.err_tol else -1.0
+        while (forward.rss > enough or not forward.size) and self.extend(forward, enough):
+            size = forward.size
+            monitor.advance(size / longest, "forward selection", size, forward.rss / forward.total)
 
-        triangle = basis.triangle
+        triangle = forward.triangle
         path = triangle.rss_path
         size, warnings = self._size(path, max(forced, 1), enough, rows, candidates)
         capped = size == self._longest + noise < candidates and path[-1] > enough
         warnings += size_warning(self.max_terms, capped and not self.n_terms)
         evidence = Evidence(candidates, path, warnings=warnings)
-        if basis.exact and size == path.size and not self.n_terms:
+        if forward.exact and size == path.size and not self.n_terms:
             # On noise-free data an early pick may end with a coefficient of zero.
             shares = (triangle.inverse @ triangle.projections) ** 2 / (triangle.inverse**2).sum(1)
             for position in reversed(range(forced, size)):
-                if shares[position] <= EXACT * basis.total:
-                    basis.drop(position, forward.overlaps)
-            return Selection(basis.chosen, evidence, basis.triangle)
-        return Selection(basis.chosen[:size], evidence, triangle.first(size))
+                if shares[position] <= EXACT * forward.total:
+                    forward.drop(position)
+            return Selection(forward.chosen, evidence, forward.triangle)
+        return Selection(forward.chosen[:size], evidence, triangle.first(size))
 
     def _size(
         self, path: Floats, fewest: int, enough: float, rows: int, candidates: int
@@ -108,6 +109,3 @@ class Frols(ForwardSelector):
     """Add the term with the highest error reduction ratio, one at a time."""
 
     name: Literal["frols"] = "frols"
-
-    def extend(self, forward: Forward) -> bool:
-        return forward.grow()

@@ -139,7 +139,7 @@ def test_threads_do_not_change_the_result():
 
 
 def test_a_canceled_search_keeps_the_terms_so_far():
-    columns, algorithm = SYSTEMS["S3"].realise(0), {"name": "frols", "n_terms": 10}
+    columns, algorithm = SYSTEMS["S3"].realise(0, 9000), {"name": "frols", "n_terms": 10}
     partial = run(columns, algorithm, CHAPTER, observer=Recorder(patience=3))
     assert (partial.partial, partial.stop_reason) == (True, "canceled")
     assert ordered(partial) == ordered(run(columns, algorithm, CHAPTER))[:3]
