@@ -80,8 +80,10 @@ def _check_independent(frame: Frame, output: int, space: Space) -> None:
     terms = [term for term in space.include if not frame.has_noise(term)]
     regression = Regression(frame, output, Dictionary.of(terms), frame.rows(space.max_lag))
     basis = Basis(regression, len(terms))
+    basis.add_all(range(len(terms)))
+    independent = set(basis.chosen)
     for index, term in enumerate(terms):
-        if not basis.add(index):
+        if index not in independent:
             raise InvalidInput(
                 f"On this data {term_text(factors_of(term, frame))} is zero or a combination of "
                 "the terms listed before it, so its coefficient cannot be told. Remove it.",

@@ -12,6 +12,7 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.program import Program
+from narxis.core.kernels.summaries import extremes
 from narxis.core.schema.model import ErrorGrowth
 from narxis.core.scoring import Assessment
 
@@ -38,7 +39,7 @@ def _plan(runs: int) -> tuple[Floats, Ints]:
 
 def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     """For each output, the error against the horizon; None where the residuals blow up."""
-    frame, spans = training.frame, training.frame.spans(training.warmup)
+    frame, spans = training.frame, training.spans
     for output, errors in enumerate(training.residuals):
         if errors is None or not len(spans):
             return [None] * frame.outputs
@@ -54,8 +55,10 @@ def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     lengths = np.minimum(np.minimum(lengths, remaining), max(rows // 4, 1))
     measured = np.array(frame.series[: frame.outputs])
     # A rare run that diverges counts as a wide miss, and does not swamp the others.
-    miss = _WIDEST_MISS * (np.fmax.reduce(measured, axis=1) - np.fmin.reduce(measured, axis=1))
-    program, runs = Program(frame, training.polynomials), (spans[span, 1] - remaining, lengths)
+    miss = np.array([_WIDEST_MISS * (high - low) for low, high, _ in map(extremes, measured)])
+    program, runs = training.process, (spans[span, 1] - remaining, lengths)
+    if program.equation.size < sum(len(part.terms) for part in training.polynomials):
+        program = Program(frame, training.polynomials)
     squares = program.squared_errors(program.channels(frame), runs, measured, miss)
     counts = np.bincount(lengths)[:0:-1].cumsum()[::-1]
     edges = _EDGES[: _EDGES.searchsorted(counts.size)]

@@ -1,7 +1,6 @@
 """Terms and equations as text, and back. Text is parsed, never evaluated."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
@@ -29,7 +28,7 @@ _LEFT_SIDE = re.compile(rf"\s*({_NAME})\s*\(\s*k\s*\)\s*=")
 
 
 def name_text(name: str) -> str:
-    if name not in _RESERVED and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+    if name not in _RESERVED and name.isascii() and name.isidentifier():
         return name
     return "`" + name.replace("`", "``") + "`"
 
@@ -95,19 +94,17 @@ def _factor(match: re.Match[str], field: str | None) -> Factor:
 
 def _product(text: str, position: int, field: str | None) -> tuple[float, list[Factor], int]:
     """Read numbers and factors joined by `*`; returns them and where they end."""
-    coefficient, powers = 1.0, Counter[Factor]()
+    coefficient, factors = 1.0, list[Factor]()
     while True:
         if match := _WRAPPED.match(text, position) or _PLAIN.match(text, position):
-            factor = _factor(match, field)
-            powers[factor.model_copy(update={"power": 1})] += factor.power
+            factors.append(_factor(match, field))
         elif match := _SCALAR.match(text, position):
             coefficient *= float(match[1])
         else:
             raise _unreadable(text, position, field)
-        if powers.total() > MAX_DEGREE:
+        if sum(factor.power for factor in factors) > MAX_DEGREE:
             raise InvalidInput(f"A term has at most {MAX_DEGREE} factors, with powers.", field)
         if not (times := _TIMES.match(text, match.end())):
-            factors = [base.model_copy(update={"power": power}) for base, power in powers.items()]
             return coefficient, factors, match.end()
         position = times.end()
 

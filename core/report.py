@@ -2,13 +2,12 @@
 
 import math
 
-import numpy as np
-
 from narxis.core.data_check import check_data
 from narxis.core.engine.criteria import curves
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import longest_lag
 from narxis.core.intervals import error_growth
+from narxis.core.kernels.summaries import extremes
 from narxis.core.notation import equation_text, term_text
 from narxis.core.problem import Checked
 from narxis.core.schema.model import Equation, ErrorGrowth, Model, Term
@@ -68,7 +67,7 @@ def _model(checked: Checked, fits: list[Fit]) -> tuple[Model, Assessment]:
         preparation=checked.options.preparation,
         sample_period=checked.training.sample_period,
         ranges={
-            name: (np.fmin.reduce(series), np.fmax.reduce(series))
+            name: extremes(series)[:2]
             for name, series in zip(frame.names, frame.series, strict=False)
         },
     )
@@ -124,7 +123,7 @@ def _warnings(
         if assessment and assessment.run.diverged_at is not None:
             row = assessment.run.diverged_at
             warnings.append(f"The free run diverges at row {row} of the {name} data.")
-    if test and not len(test.frame.spans(test.warmup)):
+    if test and not len(test.spans):
         warnings.append(f"The test data is too short to score a model with lag {test.warmup}.")
     return warnings
 

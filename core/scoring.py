@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame, rows_of
-from narxis.core.engine.prediction import free_run, residuals
-from narxis.core.engine.program import Run
+from narxis.core.engine.prediction import process_program, residuals
+from narxis.core.engine.program import Program, Run
+from narxis.core.engine.simulator import divergence_limit
 from narxis.core.engine.terms import Polynomial
 from narxis.core.kernels.summaries import error_sums
 from narxis.core.schema.result import Score, Scores
@@ -18,7 +19,10 @@ class Assessment(NamedTuple):
 
     frame: Frame
     polynomials: Sequence[Polynomial]
+    process: Program
+    """The equations without their noise terms."""
     warmup: int
+    spans: Ints
     residuals: list[Floats | None]
     """Per output, the one-step errors, zero in each warm-up; None if they blow up."""
     run: Run
@@ -40,8 +44,11 @@ def score(measured: Floats, predicted: Floats) -> Score:
 
 
 def assess(frame: Frame, polynomials: Sequence[Polynomial], warmup: int) -> Assessment:
-    rows = row_index(frame.spans(warmup))
-    run = free_run(frame, polynomials, warmup)
+    spans = frame.spans(warmup)
+    rows = row_index(spans)
+    program = process_program(frame, polynomials)
+    limit = divergence_limit(frame.series[: frame.outputs])
+    run = program.free_run(program.channels(frame), spans, limit)
     errors = [residuals(frame, polynomial, warmup) for polynomial in polynomials]
     scores = []
     for output, own in enumerate(errors):
@@ -54,4 +61,4 @@ def assess(frame: Frame, polynomials: Sequence[Polynomial], warmup: int) -> Asse
                 diverged_at=run.diverged_at,
             )
         )
-    return Assessment(frame, polynomials, warmup, errors, run, scores)
+    return Assessment(frame, polynomials, program, warmup, spans, errors, run, scores)

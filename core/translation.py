@@ -1,6 +1,5 @@
 """Between the engine's numbered terms and the named ones that users see."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,12 +17,12 @@ def factors_of(term: Monomial, frame: Frame) -> list[Factor]:
         Factor(
             signal=frame.names[variable.signal] if variable.signal < measured else NOISE,
             lag=variable.lag,
-            power=power,
+            power=term.count(variable),
             offset=variable.offset,
             transform=TRANSFORMS[variable.transform],
             noise=variable.signal >= measured,
         )
-        for variable, power in Counter(term).items()
+        for variable in dict.fromkeys(term)
     ]
 
 

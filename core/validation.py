@@ -48,9 +48,8 @@ class _Correlations(NamedTuple):
 def validate(
     model: Model, output: int, training: Assessment, test: Assessment | None
 ) -> Validation:
-    spans = training.frame.spans(training.warmup)
-    sample = _bounded(spans)
-    if test is not None and not len(test.frame.spans(test.warmup)):
+    sample = _bounded(training.spans)
+    if test is not None and not len(test.spans):
         test = None
     baselines = _baselines(output, training, sample, test)
     lengths = sample[:, 1] - sample[:, 0]
@@ -167,9 +166,8 @@ def _baselines(
     if test:
         series = np.array([test.frame.series[signal] for signal in signals])
     constant = float(means[0] - means[1:] @ weights)
-    spans = scored.frame.spans(scored.warmup)
     one_step, free_run, persistence = baseline_errors(
-        series, source[1:], lag[1:], weights, constant, spans
+        series, source[1:], lag[1:], weights, constant, scored.spans
     )
     fitted = not failed and 2 * lag.size <= (sample[:, 1] - sample[:, 0]).sum()
     return Baselines(

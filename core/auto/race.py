@@ -151,14 +151,14 @@ class Race:
         return [run(index) for index in range(len(tracks))]
 
     def _lowest_error(self) -> float:
-        return min(float(errors.mean()) for track in self.tracks for errors in track.errors[-3:])
+        return min(error for track in self.tracks for error in track.mean_errors[-3:])
 
     def convergence(self) -> list[float]:
         """The lowest held-out error among the routes' first steps, first two steps, and so on."""
         lowest = np.full(max(len(track.errors) for track in self.tracks), np.inf)
         for track in self.tracks:
-            for step, errors in enumerate(track.errors):
-                lowest[step] = min(lowest[step], errors.mean())
+            for step, error in enumerate(track.mean_errors):
+                lowest[step] = min(lowest[step], error)
         return list(np.minimum.accumulate(lowest).tolist())
 
     def _alive(self, track: Track) -> bool:
@@ -190,7 +190,7 @@ class Race:
             * size_allowance(1, self._rows, self._effort) ** np.array(track.sizes)
         )
         return [
-            Entry(float(merit), float(np.mean(track.errors[step])), track, step)
+            Entry(float(merit), track.mean_errors[step], track, step)
             for step, merit in enumerate(merits)
         ]
 

@@ -40,6 +40,7 @@ class Track:
         self._ended: set[int] = set()
         self.errors: list[Floats] = []
         """For each step, one error per held-out block."""
+        self.mean_errors: list[float] = []
         self.sizes: list[float] = []
 
     def _model(self, fold: int, step: int, stop: Stop) -> Polynomial | None:
@@ -67,6 +68,7 @@ class Track:
             for fold, model in zip(self._judged, models, strict=True)
         ]
         self.errors.append(np.concatenate(errors))
+        self.mean_errors.append(float(self.errors[-1].mean()))
         self.sizes.append(float(np.mean([len(model.terms) for model in models])))
         return True
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr
 
-from narxis.core.arrays import Floats
+from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.output_error import OutputError, Structure
@@ -52,7 +52,7 @@ class Growth:
         self._preference[list(barred)] = 0.0
         self._forced = set(forced)
 
-    def _structure(self, chosen: Sequence[int]) -> Structure:
+    def _structure(self, chosen: list[int] | Ints) -> Structure:
         return Structure(self._dictionary.monomials[chosen], np.zeros(len(chosen), np.int64))
 
     def fit(self, chosen: list[int], start: Floats, iterations: int = 8) -> Step:
@@ -105,10 +105,10 @@ class Growth:
     def _promising(self, step: Step) -> list[list[int]]:
         """A few additions to try, found by forward selection on the linearised run."""
         objective, size = self._objective, len(step.chosen)
-        rest = np.setdiff1d(np.arange(len(self._dictionary)), step.chosen)
+        rest = np.delete(np.arange(len(self._dictionary)), step.chosen)
         objective.cost(self._structure(step.chosen), step.coefficients)
         padded = np.append(step.coefficients, np.zeros(rest.size))
-        jacobian = objective.jacobian(self._structure([*step.chosen, *rest]), padded)
+        jacobian = objective.jacobian(self._structure(np.append(step.chosen, rest)), padded)
         others = jacobian[:, size:]
         with np.errstate(over="ignore", invalid="ignore"):
             norms = np.einsum("ij,ij->j", others, others)
@@ -125,8 +125,9 @@ class Growth:
             drops: Floats = correlation**2 / np.where(usable, remaining, np.inf)
             return drops * self._preference[rest]
 
-        ranked = np.argsort(-gains(), kind="stable")[:_TRIALS]
-        additions = [[int(rest[index])] for index in ranked if gains()[index] > 0]
+        first = gains()
+        ranked = np.argsort(-first, kind="stable")[:_TRIALS]
+        additions = [[int(rest[index])] for index in ranked if first[index] > 0]
         batch = 1 + size // 12
         if batch > 1 and additions:
             together: list[int] = []
