@@ -1,5 +1,6 @@
 """Routes for models."""
 
+from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
@@ -16,7 +17,7 @@ from narxis.core.export.table import prediction_csv
 from narxis.core.importing import import_model
 from narxis.core.insight import insight
 from narxis.core.options import JobOptions
-from narxis.core.predict import predict
+from narxis.core.predict import Predictor
 from narxis.core.refit import refit_options
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
@@ -28,6 +29,15 @@ from narxis.tables.sources import Data
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
 _BODY_PROBLEMS = declared(408, 413)
+_LARGEST_KEPT = 200_000
+"""Characters of a stored model."""
+
+
+def _predictor(document: str) -> Predictor:
+    return Predictor(Model.model_validate_json(document))
+
+
+_kept = lru_cache(maxsize=32)(_predictor)
 
 
 class StoredModel(Model):
@@ -96,11 +106,13 @@ async def predict_with_model(
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """A free run or an n-step prediction. `Accept: text/csv` gives a table."""
-    model = await services.quick(services.models.get, owner, model_id)
+    document = await services.quick(services.models.document, owner, model_id)
 
     def run(body: PredictRequest, _: bytes) -> Response:
+        predictor = (_kept if len(document) <= _LARGEST_KEPT else _predictor)(document)
+        model = predictor.model
         record = services.datasets.record(owner, body.data, "data", model.outputs, model.inputs)
-        prediction = predict(model, record, body)
+        prediction = predictor.reply(record, body)
         if "text/csv" in accept.lower():
             return Response(prediction_csv(prediction), media_type="text/csv")
         return reply(prediction)

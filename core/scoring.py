@@ -1,8 +1,9 @@
 """Errors of a model's predictions."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame, rows_of
@@ -10,6 +11,7 @@ from narxis.core.engine.prediction import process_program, residuals
 from narxis.core.engine.program import Program, Run
 from narxis.core.engine.simulator import divergence_limit
 from narxis.core.engine.terms import Polynomial
+from narxis.core.engine.threads import in_parallel
 from narxis.core.kernels.summaries import error_sums
 from narxis.core.schema.result import Score, Scores
 
@@ -48,8 +50,11 @@ def assess(frame: Frame, polynomials: Sequence[Polynomial], warmup: int) -> Asse
     rows = row_index(spans)
     program = process_program(frame, polynomials)
     limit = divergence_limit(frame.series[: frame.outputs])
-    run = program.free_run(program.channels(frame), spans, limit)
-    errors = [residuals(frame, polynomial, warmup) for polynomial in polynomials]
+    calls: list[Callable[[], Any]] = [
+        lambda: program.free_run(program.channels(frame), spans, limit),
+        *(partial(residuals, frame, polynomial, warmup) for polynomial in polynomials),
+    ]
+    run, *errors = in_parallel(lambda index: calls[index](), len(calls), frame.samples)
     scores = []
     for output, own in enumerate(errors):
         measured = frame.series[output][rows]

@@ -58,11 +58,14 @@ class Models:
             add_models(connection, owner, {model_id: document})
         return model_id
 
-    def get(self, owner: str, model_id: str) -> Model:
+    def document(self, owner: str, model_id: str) -> str:
         row = self.database.row(_GET, holder=owner, model_id=require_id(model_id, "model"))
         if row is None:
             raise NotFound("model")
-        return Model.model_validate_json(row.document)
+        return str(row.document)
+
+    def get(self, owner: str, model_id: str) -> Model:
+        return Model.model_validate_json(self.document(owner, model_id))
 
     def page(self, owner: str, window: Window) -> ModelPage:
         query = select(models).where(_model.owner == owner)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, reduce
 from typing import TypeVar
 
@@ -42,10 +42,12 @@ def thread_budget(threads: int) -> Iterator[None]:
         _budget.reset(token)
 
 
-def in_parallel(task: Callable[[int], Part], count: int) -> list[Part]:
-    """`[task(i) for i in range(count)]`, within the thread budget."""
+def in_parallel(
+    task: Callable[[int], Part], count: int, rows: int = FEWEST_SHARED_ROWS
+) -> list[Part]:
+    """`[task(i) for i in range(count)]`, within the thread budget if each has enough `rows`."""
     threads = min(_budget.get(), count)
-    if threads <= 1:
+    if threads <= 1 or rows < FEWEST_SHARED_ROWS:
         return [task(index) for index in range(count)]
     waiting = iter(range(count))
     done: dict[int, Part] = {}
@@ -54,8 +56,9 @@ def in_parallel(task: Callable[[int], Part], count: int) -> list[Part]:
         for index in waiting:
             done[index] = task(index)
 
-    helpers = [_pool(_budget.get() - 1).submit(work) for _ in range(threads - 1)]
-    token = _budget.set(1)
+    pool, token = _pool(_budget.get() - 1), _budget.set(1)
+    # The context carries numpy's error settings.
+    helpers = [pool.submit(copy_context().run, work) for _ in range(threads - 1)]
     try:
         work()
     finally:

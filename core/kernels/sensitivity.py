@@ -27,10 +27,8 @@ def _links(
     """
     source, lag, fed_by, _, _ = wiring
     terms, degree = monomials.shape
-    links, first_link = (
-        np.zeros(terms * degree + count * _TOGETHER, np.int64),
-        np.zeros(count + 1, np.int64),
-    )
+    links = np.zeros(terms * degree + count * _TOGETHER, np.int64)
+    first_link = np.zeros(count + 1, np.int64)
     products, found = np.empty((terms * degree, max(degree, 2) + 2), np.int64), 0
     for output in range(count):
         end = first_link[output]
@@ -93,12 +91,8 @@ def differentiate(
     # Where each link's earlier row lies. Padding reads a row that is there, with a gain of zero.
     earlier = np.zeros(links.size, np.int64)
     for link in range(links.size):
-        variable = links[link]
-        earlier[link] = (
-            (fed_by[source[variable]] * samples - lag[variable]) * terms
-            if variable
-            else earlier[link - 1]
-        )
+        row = fed_by[source[links[link]]] * samples - lag[links[link]]
+        earlier[link] = row * terms if links[link] else earlier[link - 1]
     gains, scratch = np.empty((links.size, _BLOCK + 8)), np.empty(_BLOCK)
     own, width = np.empty(terms), np.uint64(terms)
     for span in range(spans.shape[0]):
@@ -120,36 +114,19 @@ def differentiate(
                     now[np.uint64(read[v])] = flat[np.uint64(addresses[v] + k)]
                 for output in range(equations):
                     for t in range(width):
-                        own[t] = (
-                            now[factors[output, 0, t]]
-                            * now[factors[output, 1, t]]
-                            * now[factors[output, 2, t]]
-                        )
+                        x, y = now[factors[output, 0, t]], now[factors[output, 1, t]]
+                        own[t] = x * y * now[factors[output, 2, t]]
                     for place in range(3, degree):
                         for t in range(width):
                             own[t] *= now[factors[output, place, t]]
                     for link in range(first_link[output], first_link[output + 1], _TOGETHER):
-                        a, b = (
-                            np.uint64(earlier[link] + k * terms),
-                            np.uint64(earlier[link + 1] + k * terms),
-                        )
-                        c, d = (
-                            np.uint64(earlier[link + 2] + k * terms),
-                            np.uint64(earlier[link + 3] + k * terms),
-                        )
-                        p, q, r, s = (
-                            gains[link, i],
-                            gains[link + 1, i],
-                            gains[link + 2, i],
-                            gains[link + 3, i],
-                        )
+                        a, p = np.uint64(earlier[link] + k * terms), gains[link, i]
+                        b, q = np.uint64(earlier[link + 1] + k * terms), gains[link + 1, i]
+                        c, r = np.uint64(earlier[link + 2] + k * terms), gains[link + 2, i]
+                        d, s = np.uint64(earlier[link + 3] + k * terms), gains[link + 3, i]
                         for t in range(width):
-                            own[t] += (
-                                p * cells[a + t]
-                                + q * cells[b + t]
-                                + r * cells[c + t]
-                                + s * cells[d + t]
-                            )
+                            pair = p * cells[a + t] + q * cells[b + t]
+                            own[t] += pair + r * cells[c + t] + s * cells[d + t]
                     row = np.uint64((output * samples + k) * terms)
                     for t in range(width):
                         cells[row + t] = own[t]
