@@ -12,6 +12,7 @@ import polars as pl
 
 from benchmarks.cases import ALGORITHMS, ESTIMATORS, MEDIUM, SMALL, Case
 from benchmarks.formats import forms, timed_frame
+from benchmarks.peers import script_command
 from benchmarks.server import NARXIS, embedded
 from benchmarks.speed import MODES
 from benchmarks.timing import best_seconds, duration, print_table
@@ -31,6 +32,12 @@ SERIES = "y(k) = 1.1*y(k-1) - 0.5*y(k-2) - 0.1*y(k-1)^3"
 
 def _command(*arguments):
     return partial(subprocess.run, [*NARXIS, *map(str, arguments)], check=True, capture_output=True)
+
+
+def _seconds(call):
+    """The best of several calls, or of two if they take a second or so."""
+    first = best_seconds(call, 0.3)
+    return first if first > 5 else min(first, best_seconds(call, 0.3))
 
 
 def _flags(options):
@@ -61,6 +68,10 @@ class Routes:
             partial(self._client.identify, dataset, **job),
             _command("identify", path, *settings, "--json"),
         )
+
+    def peer_script(self, case):
+        command = script_command(self._stored(case.columns)[1], case.lags, case.degree, case.terms)
+        return None, None, partial(subprocess.run, command, check=True, capture_output=True)
 
     def prediction(self, case, options):
         model = identify(case.problem()).model
@@ -100,7 +111,10 @@ def _table(title, sizes, work, quick):
     sizes = dict(list(sizes.items())[: 1 if quick else None])
     header = [f"{route}, {size}" for size in sizes for route in ("Core", "HTTP", "CLI")]
     rows = (
-        [label, *(duration(best_seconds(call)) for size in sizes.values() for call in calls(size))]
+        [
+            label,
+            *(duration(call and _seconds(call)) for size in sizes.values() for call in calls(size)),
+        ]
         for label, calls in list(work.items())[-1 if quick else 0 :]
     )
     print_table(title, ["", *header], rows)
@@ -116,7 +130,7 @@ def main(quick: bool = False) -> None:
     ):
         routes, jobs = Routes(client, Path(folder)), {str(case): case for case in (SMALL, MEDIUM)}
         work = {f"`{name}`": partial(routes.job, algorithm=name) for name in ALGORITHMS}
-        _table("Algorithms", jobs, work, quick)
+        _table("Algorithms", jobs, {"A SysIdentPy script": routes.peer_script} | work, quick)
         work = {f"`{name}`": partial(routes.job, estimator={"name": name}) for name in ESTIMATORS}
         _table("Estimators, after FROLS", jobs, work, quick)
         modes = MODES | {"Forecast of 100 steps": {"horizon": 1, "forecast": 100}}

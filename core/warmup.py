@@ -10,6 +10,7 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
 from narxis.core import kernels
+from narxis.core.engine.long_runs import LONG_RUN
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.identify import identify
 from narxis.core.importing import ModelImport, import_model
@@ -55,6 +56,11 @@ def warm_up() -> None:
     ]
     for job in jobs:
         model = identify(Problem(record, JobOptions(seed=0, **job))).model
+    long = Record(
+        {name: np.resize(values, 3 * LONG_RUN) for name, values in record.columns.items()}
+    )
+    brief = {"algorithm": {"name": "metamss", "max_iter": 1}, "preparation": {"decimate": 2}}
+    identify(Problem(long, JobOptions.model_validate(brief)))
     for horizon in (None, 3):
         predict(model, record, PredictOptions(horizon=horizon))
     insight(import_model(ModelImport(equations=["y(k) = abs(u(k))"])), InsightOptions(points=2))

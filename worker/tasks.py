@@ -31,7 +31,14 @@ def _prepare_process(**_: Any) -> None:
     # The collector would otherwise walk the libraries' objects again and again, and free none.
     gc.disable()
     configure_logging(current_app.conf.narxis_settings.log_level)
-    _runner().seats.report_for_work()
+    runner = _runner()
+    if runner.store.settings.warm_up:
+        from narxis.core.warmup import is_cold, warm_up
+
+        # Loading compiled kernels takes as long as many jobs, so no job should wait for it.
+        if not is_cold():
+            warm_up()
+    runner.seats.report_for_work()
     gc.freeze()
     gc.enable()
 

@@ -53,6 +53,12 @@ def cheapest_for(regression: Regression, passes: int, abandon: Callable[[], bool
     return Reduced(regression, columns) if read == rows else regression
 
 
+def gram_bytes(candidates: int) -> int:
+    """The most that compressing by way of the Gram matrix holds at once."""
+    cells = min(candidates + 1, _WIDEST_GRAM) ** 2
+    return 8 * (min(_MOST_PARTS * cells, _PARTIAL_CELLS) + 2 * cells)
+
+
 def compress(regression: Regression, abandon: Callable[[], bool]) -> Compressed:
     width, rows = len(regression.dictionary) + 1, regression.rows.size
     if rows < width:
@@ -89,7 +95,7 @@ def _gram(regression: Regression, starts: range, abandon: Callable[[], bool]) ->
     def part(index: int) -> tuple[Floats, int]:
         own = starts[len(starts) * index // parts : len(starts) * (index + 1) // parts]
         gram, read = np.zeros((width, width)), 0
-        for block in _blocks(regression, own, abandon):
+        for block in () if index and abandon() else _blocks(regression, own, abandon):
             gram += block @ block.T
             read += block.shape[1]
         return gram, read

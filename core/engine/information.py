@@ -3,6 +3,8 @@
 Distances are in the maximum norm, so the signals must be on comparable scales, and free of ties.
 """
 
+import math
+
 import numpy as np
 from scipy.special import digamma
 
@@ -16,23 +18,28 @@ class Information:
     def __init__(self, target: Floats, given: Floats | None, neighbours: int) -> None:
         self._neighbours = neighbours
         self._target, self._given = target, given
-        self._by_target = np.argsort(target)
-        self._by_given = self._by_target if given is None else np.argsort(given)
+        self._first = target if given is None else given
+        self._by_first = np.argsort(self._first)
+        self._width = math.isqrt(2 * neighbours * target.size)
+        self._strip = np.empty(target.size, np.int64)
+        self._strip[self._by_first] = np.arange(target.size) // self._width
+        self._in_strips = None if given is None else np.lexsort((target, self._strip))
         # Index 0 is never read: every count includes the point itself.
         self._digamma = digamma(np.maximum(np.arange(target.size + 1), 1))
 
     def of(self, signal: Floats) -> float:
-        target, given, order, psi = self._target, self._given, self._by_target, self._digamma
-        third = target if given is None else given
+        target, given, psi = self._target, self._given, self._digamma
+        along = signal if given is None else target
+        order = np.lexsort((along, self._strip)) if self._in_strips is None else self._in_strips
         radii = np.empty(target.size)
         radii[order] = neighbour_distances(
-            target[order], signal[order], third[order], self._neighbours
+            self._first[order], along[order], signal[order], self._width, self._neighbours
         )
+        order = self._by_first
         if given is None:
             marginals = self._marginal(target, order, radii)
             marginals += self._marginal(signal, np.argsort(signal), radii)
             return float(psi[self._neighbours] + psi[target.size] - marginals)
-        order = self._by_given
         counts = counts_within(given[order], np.array([target[order], signal[order]]), radii[order])
         alone, with_target, with_signal = psi[counts].sum(axis=1) / target.size
         return float(psi[self._neighbours] + alone - with_target - with_signal)

@@ -1,6 +1,5 @@
 """Score whole populations of structures, with fits whose cost does not grow with the rows."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,9 +8,9 @@ from scipy.special import stdtrit
 
 from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.engine.compression import Reduced, compress
+from narxis.core.engine.long_runs import LONG_RUN, LongRuns
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.simulator import Simulator, divergence_limit
-from narxis.core.engine.threads import in_parallel
 from narxis.core.kernels.orthogonal import DEPENDENT, dot
 from narxis.core.kernels.structures import (
     FreeRun,
@@ -19,7 +18,6 @@ from narxis.core.kernels.structures import (
     Subsets,
     Words,
     error_share,
-    revise,
     score_agents,
 )
 from narxis.core.kernels.subsets import factorise
@@ -27,8 +25,6 @@ from narxis.core.kernels.subsets import factorise
 MOST_REMEMBERED = 2**18
 _RUNAWAY = 1e3
 _WORK_PER_CALL = 1e8
-_LONG_RUN = 20_000
-"""Rows from which a free run is worth handing to another thread."""
 
 
 class Scored(NamedTuple):
@@ -57,7 +53,7 @@ class SubsetEvaluator:
         evaluations: int,
         abandon: Callable[[], bool] = bool,
     ) -> None:
-        self.regression, self._abandon, self._has_run = regression, abandon, False
+        self.regression, self._abandon = regression, abandon
         self.candidates = len(regression.dictionary)
         self.total = dot(regression.target, regression.target)
         columns, gram, self.rows = compress(regression, abandon)
@@ -87,11 +83,10 @@ class SubsetEvaluator:
             critical[: 0 if level is None else None],
         )
         self.run = _free_run(regression, self.total, free_run)
-        self.memo = _memo(np.random.PCG64(0).random_raw(self.candidates), evaluations)
-        self._unpruned, self._scratch = (
-            self.subsets._replace(critical=np.zeros(0)),
-            threading.local(),
-        )
+        salts = np.random.PCG64(0).random_raw(self.candidates)
+        self.memo = Memo.empty(salts, min(evaluations, MOST_REMEMBERED - 1))
+        self._unpruned = self.subsets._replace(critical=np.zeros(0))
+        self._long_runs = LongRuns(self._unpruned, self.run, self.memo, abandon)
         rows = 0 if self.run.put_off else self.run.rows.size
         work = most**2 * columns.shape[1] + 10 * most * rows + 10 * self.candidates
         self.batch = max(int(_WORK_PER_CALL / work), 1)
@@ -117,9 +112,8 @@ class SubsetEvaluator:
             return self._score_batch(agents, spared, renew, state)
         parts = []
         for start in range(0, len(agents), self.batch):
-            parts.append(
-                self._score_batch(agents[start : start + self.batch], spared, renew, state)
-            )
+            batch = agents[start : start + self.batch]
+            parts.append(self._score_batch(batch, spared, renew, state))
             if self._abandon():
                 break
         return Scored(*map(np.concatenate, zip(*parts, strict=True)))
@@ -128,26 +122,8 @@ class SubsetEvaluator:
         problem = self.subsets, self.run, self.memo
         scored = Scored(*score_agents(*problem, agents, spared, renew, state))
         if self.run.put_off:
-            waiting = np.flatnonzero(np.isnan(scored.shares))
-            structures, places = np.unique(agents[waiting], axis=0, return_inverse=True)
-            # The largest go first, so that the threads end together.
-            order = np.argsort(-structures.sum(axis=1), kind="stable")
-            shares = np.empty(order.size)
-            shares[order] = in_parallel(lambda i: self._run_apart(structures[order[i]]), order.size)
-            scored.shares[waiting] = shares[places]
-            revise(self.memo, structures, shares)
+            self._long_runs.fill_in(agents, scored.shares)
         return scored
-
-    def _run_apart(self, bits: Bools) -> float:
-        """A structure's error share, from arrays that no other thread writes to."""
-        if self._has_run and self._abandon():
-            return np.inf
-        self._has_run = True
-        run, memo = self.run, _memo(self.memo.salts, 1)
-        if not hasattr(self._scratch, "run"):
-            values, results = run.values.copy(), run.results.copy()
-            self._scratch.run = run._replace(values=values, results=results, put_off=False)
-        return error_share(self._unpruned, self._scratch.run, memo, bits.copy())
 
     def as_given(self, bits: Bools) -> Scored:
         """Score one structure without pruning it."""
@@ -167,11 +143,6 @@ class SubsetEvaluator:
         members = np.array(list(dict.fromkeys([*self._forced, *inside[: 4 * len(chosen) + 64]])))
         rank = factorise(columns, self.subsets.gram, members)[0]
         return members[:rank].tolist() if rank == len(chosen) else list(chosen)
-
-
-def _memo(salts: Words, evaluations: int) -> Memo:
-    slots = 2 << min(evaluations, MOST_REMEMBERED - 1).bit_length()
-    return Memo(salts, np.zeros(slots, np.uint64), np.zeros(slots), np.zeros(2, np.int64))
 
 
 def _twins(columns: Floats, forced: Bools) -> Bools:
@@ -206,5 +177,5 @@ def _free_run(regression: Regression, total: float, wanted: bool) -> FreeRun:
         regression.rows[: None if wanted else 0],
         regression.target,
         total,
-        wanted and regression.rows.size >= _LONG_RUN,
+        wanted and regression.rows.size >= LONG_RUN,
     )

@@ -1,44 +1,9 @@
-"""Nearest neighbours in the maximum norm, by scanning along one sorted coordinate."""
+"""Nearest neighbours in the maximum norm, by scanning sorted coordinates."""
 
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
-
-_STRIDE = 16
-
-
-@kernel
-def neighbour_distances(ordered: Floats, second: Floats, third: Floats, k: int) -> Floats:
-    """The distance from each point to its k-th nearest other point."""
-    count = ordered.size
-    distances, nearest = np.empty(count), np.empty(k)
-    for i in range(count):
-        nearest[:] = np.inf
-        a, b, c = ordered[i], second[i], third[i]
-        low, high, bound = i, i + 1, np.inf
-        while True:
-            below = a - ordered[low - 1] if low > 0 else np.inf
-            above = ordered[high] - a if high < count else np.inf
-            if min(below, above) >= bound:
-                break
-            if below < above:
-                start, stop = max(low - _STRIDE, 0), low
-                low = start
-            else:
-                start, stop = high, min(high + _STRIDE, count)
-                high = stop
-            for j in range(np.uint64(start), np.uint64(stop)):
-                distance = max(abs(ordered[j] - a), abs(second[j] - b), abs(third[j] - c))
-                if distance < bound:
-                    place = k - 1
-                    while place > 0 and nearest[place - 1] > distance:
-                        nearest[place] = nearest[place - 1]
-                        place -= 1
-                    nearest[place] = distance
-                    bound = nearest[k - 1]
-        distances[i] = bound
-    return distances
 
 
 @kernel
@@ -50,6 +15,47 @@ def _first_beyond(ordered: Floats, centre: float, offset: float) -> int:
         low += half * (ordered[low + half - 1] - centre <= offset)
         span -= half
     return int(low + (ordered[low] - centre <= offset))
+
+
+@kernel
+def neighbour_distances(across: Floats, along: Floats, third: Floats, width: int, k: int) -> Floats:
+    """The distance from each point to its k-th nearest other point.
+
+    The points lie in strips of `width`, which follow one another `across` and are sorted `along`.
+    """
+    count, strips = across.size, -(-across.size // width)
+    lowest, highest = np.full(strips, np.inf), np.full(strips, -np.inf)
+    for i in range(count):
+        lowest[i // width] = min(lowest[i // width], across[i])
+        highest[i // width] = max(highest[i // width], across[i])
+    distances, nearest = np.empty(count), np.empty(k)
+    for i in range(count):
+        nearest[:] = np.inf
+        a, b, c, bound = across[i], along[i], third[i], np.inf
+        strip = below = above = i // width
+        while True:
+            start, stop = strip * width, min(strip * width + width, count)
+            middle = i if below == above else start + _first_beyond(along[start:stop], b, 0.0)
+            for step, j, end in ((-1, middle - 1, start - 1), (1, middle + (below == above), stop)):
+                while j != end and abs(along[np.uint64(j)] - b) < bound:
+                    at = np.uint64(j)
+                    distance = max(abs(across[at] - a), abs(along[at] - b), abs(third[at] - c))
+                    if distance < bound:
+                        place = k - 1
+                        while place > 0 and nearest[place - 1] > distance:
+                            nearest[place] = nearest[place - 1]
+                            place -= 1
+                        nearest[place] = distance
+                        bound = nearest[k - 1]
+                    j += step
+            down = a - highest[below - 1] if below > 0 else np.inf
+            up = lowest[above + 1] - a if above + 1 < strips else np.inf
+            if min(down, up) >= bound:
+                break
+            below, above = (below - 1, above) if down < up else (below, above + 1)
+            strip = below if down < up else above
+        distances[i] = bound
+    return distances
 
 
 @kernel

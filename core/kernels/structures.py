@@ -60,6 +60,11 @@ class Memo(NamedTuple):
     counts: Ints
     """How many structures it holds, and how many it has ever been given."""
 
+    @classmethod
+    def empty(cls, salts: Words, room: int) -> "Memo":
+        slots = 2 << room.bit_length()
+        return cls(salts, np.zeros(slots, np.uint64), np.zeros(slots), np.zeros(2, np.int64))
+
 
 @kernel
 def uniform(state: Words) -> float:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from narxis.core.engine.compression import gram_bytes
 from narxis.core.engine.criteria import size_penalty
 from narxis.core.engine.design import Design, in_err_order
 from narxis.core.engine.dictionary import Dictionary
@@ -43,6 +44,7 @@ class Floating(Selector):
         per_step = rows * (candidates + 10 * self.max_terms)
         products = 3 * self.max_terms * per_step + min(self.effort * _WORK, 2000 * per_step)
         memory = 8 * (self.max_terms + 24) * (rows + 3 * candidates)
+        memory += gram_bytes(candidates) * (rows > candidates)
         return Cost(memory, products / PRODUCTS_PER_SECOND)
 
     def _prior(self, dictionary: Dictionary, rows: int, guess: Sequence[Monomial]) -> Prior:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from narxis.core.arrays import Bools, Floats
+from narxis.core.engine.compression import gram_bytes
 from narxis.core.engine.criteria import Criterion, size_penalty
 from narxis.core.engine.prior import Prior
 from narxis.core.engine.subsets import MOST_REMEMBERED, Scored, SubsetEvaluator
@@ -105,9 +106,8 @@ class PopulationSelector(RandomSelector):
         each = size**2 * length + (200 + plan.agents) * candidates + 20_000
         each += 10 * size * rows * (plan.objective == "free_run")
         products = rows * candidates * length * (rows > candidates) + plan.evaluations * each
-        memory = 8 * candidates * (
-            length + min(length, 2500) + 8 * plan.agents + 4 * size
-        ) + 8 * rows * (size + 24)
+        memory = 8 * candidates * (length + 8 * plan.agents + 4 * size) + 8 * rows * (size + 24)
+        memory += gram_bytes(candidates) * (rows > candidates)
         memory += 16 * min(candidates * min(rows, 2048), 4_000_000)
         memory += 200 * min(plan.evaluations, MOST_REMEMBERED)
         return Cost(memory, products / PRODUCTS_PER_SECOND)

@@ -43,6 +43,20 @@ def test_it_ends_and_beats_forward_selection_on_an_oversampled_record(shared):
     assert floating.equations[0].criteria["bic"][-1] <= min(forward.equations[0].criteria["bic"])
 
 
+@pytest.mark.parametrize("noise_lags", [0, 2])
+@pytest.mark.parametrize("system", ["S4", "coloured", "slow"])
+@pytest.mark.parametrize(
+    "form", ["engine.basis._BRIEF_STEP=0", "engine.compression._WORTH_REDUCING=1e9"]
+)
+def test_every_form_of_the_search_finds_the_same(form, system, noise_lags, monkeypatch):
+    """Compiled or as Python, and on the compressed rows or on all of them."""
+    columns, candidates = SYSTEMS[system].realise(0, 1000), CHAPTER | {"noise_lags": noise_lags}
+    usual = coefficients(run(columns, "floating", candidates))
+    name, value = form.split("=")
+    monkeypatch.setattr(f"narxis.core.{name}", float(value))
+    assert coefficients(run(columns, "floating", candidates)) == pytest.approx(usual)
+
+
 @pytest.mark.parametrize("algorithm", ["floating", "frols", "metamss"])
 def test_noise_terms_are_selected_and_remove_the_bias(algorithm):
     columns = SYSTEMS["coloured"].realise(0, 20_000)

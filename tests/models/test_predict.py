@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.export.table import prediction_csv
-from narxis.core.predict import predict, predict_arrays
+from narxis.core.kernels.transforms import fill_channel
+from narxis.core.predict import Predictor, predict, predict_arrays
 from narxis.core.record import Record
 from narxis.core.schema.prediction import Prediction, PredictOptions
 from tests.models import reference
@@ -274,3 +276,23 @@ def test_scattered_gaps_give_what_each_unbroken_piece_gives_alone(equations):
                 for name in model.outputs:
                     wanted[name][start:stop] = piece[name]
         assert_same(run(model, columns, breaks, horizon=horizon).outputs, wanted)
+
+
+def test_a_predictor_keeps_nothing_of_one_run_for_the_next():
+    model = typed(NOISY)
+    predictor, first = Predictor(model), random_columns(model, 50)
+    later = {name: column[::-1][:30] for name, column in first.items()}
+    for columns, horizon in itertools.product((first, later, first), (None, 1, 4)):
+        found = predictor.arrays(Record(columns), PredictOptions(horizon=horizon))
+        assert_same(found.outputs, expected(model, columns, horizon))
+
+
+def test_read_only_and_strided_columns_need_no_kernels_of_their_own():
+    model = typed(SIMPLE)
+    columns = random_columns(model, 40)
+    run(model, columns)
+    compiled = len(fill_channel.signatures)
+    strided = {name: column[::2] for name, column in columns.items()}
+    for unusual in (strided, {name: np.frombuffer(c.tobytes()) for name, c in columns.items()}):
+        assert_same(run(model, unusual).outputs, expected(model, unusual, None))
+    assert len(fill_channel.signatures) == compiled
