@@ -39,17 +39,18 @@ def add_product(
 @kernel
 def _split_terms(
     samples: int, wiring: Wiring, monomials: Ints, equation: Ints, equations: int
-) -> tuple[Ints, Ints, Ints, Ints]:
+) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     """Split terms into measured and fed-back factors, and group those with equal fed-back ones.
 
-    Returns each term's measured addresses and group, each group's fed-back addresses, and each
-    equation's first group.
+    Returns each term's measured addresses and group, each group's fed-back addresses and their
+    number, and each equation's first group.
     """
     source, lag, fed_by, _, _ = wiring
     terms, degree = monomials.shape
     measured = np.zeros((terms, max(degree, 2)), np.int64)
     group_of = np.zeros(terms, np.int64)
-    fed_back = np.zeros((terms + 1, max(degree, 2) + 1), np.int64)
+    fed_back = np.zeros((terms + 1, degree), np.int64)
+    depths = np.zeros(terms + 1, np.int64)
     first_group = np.zeros(equations + 1, np.int64)
     groups = 0
     for output in range(equations):
@@ -66,6 +67,7 @@ def _split_terms(
                 elif variable != 0:
                     measured[term, outer] = address
                     outer += 1
+            depths[groups] = inner
             for group in range(first_group[output], groups + 1):
                 same = True
                 for place in range(degree):
@@ -75,7 +77,7 @@ def _split_terms(
                     break
             groups += group_of[term] == groups
         first_group[output + 1] = groups
-    return measured, group_of, fed_back[:groups], first_group
+    return measured, group_of, fed_back[:groups], depths, first_group
 
 
 @kernel
@@ -95,7 +97,7 @@ def simulate(
     """
     _, _, fed_by, offset, transform = wiring
     equations, samples = results.shape
-    measured, group_of, fed_back, first_group = _split_terms(
+    measured, group_of, fed_back, depths, first_group = _split_terms(
         samples, wiring, monomials, equation, equations
     )
     fed = np.flatnonzero(fed_by >= 0)
@@ -113,16 +115,16 @@ def simulate(
             for i in range(count):
                 k = first + i
                 for output in range(equations):
-                    result = 0.0
-                    # Backwards, since short lags tend to come first and must wait the longest.
+                    # Two sums take turns, and go backwards: short lags tend to come first, and
+                    # must wait the longest.
+                    result = other = 0.0
                     for index in range(first_group[output + 1] - 1, first_group[output] - 1, -1):
                         group = np.uint64(index)
-                        product = drive[group, i] * flat[np.uint64(fed_back[group, 1] + k)]
-                        place = 2
-                        while fed_back[group, place] != 0:
+                        product = drive[group, i]
+                        for place in range(np.uint64(depths[group])):
                             product *= flat[np.uint64(fed_back[group, place] + k)]
-                            place += 1
-                        result += product * flat[np.uint64(fed_back[group, 0] + k)]
+                        result, other = other + product, result
+                    result += other
                     if not abs(result) <= limit[output]:
                         return k
                     results[output, np.uint64(k)] = result
