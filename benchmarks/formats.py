@@ -161,7 +161,7 @@ def _record_rows(sizes: list[int], budget: float) -> Iterator[tuple[str, ...]]:
 def main(quick: bool = False) -> None:
     sizes, budget = ([500], 0.01) if quick else ([500, 1_000_000], 1.0)
     header = ["Format", "Rows", "Narxis", "Plain reader", "Which"]
-    print_table("Reading a file of 4 columns", header, _reading_rows(sizes, budget))
+    print_table("Reading a file of 4 columns", header, _reading_rows(sizes[-1:], budget))
     header = ["Rows", "Read the clock", "Decimate by 10", "Resample", "Data check"]
     print_table("Preparing and checking 3 signals", header, _record_rows(sizes, budget))
 

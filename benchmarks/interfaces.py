@@ -34,12 +34,6 @@ def _command(*arguments):
     return partial(subprocess.run, [*NARXIS, *map(str, arguments)], check=True, capture_output=True)
 
 
-def _seconds(call):
-    """The best of several calls, or of two if they take a second or so."""
-    first = best_seconds(call, 0.3)
-    return first if first > 5 else min(first, best_seconds(call, 0.3))
-
-
 def _flags(options):
     return [f"--{name}={value}" for name, value in options.items()]
 
@@ -113,7 +107,11 @@ def _table(title, sizes, work, quick):
     rows = (
         [
             label,
-            *(duration(call and _seconds(call)) for size in sizes.values() for call in calls(size)),
+            *(
+                duration(call and best_seconds(call))
+                for size in sizes.values()
+                for call in calls(size)
+            ),
         ]
         for label, calls in list(work.items())[-1 if quick else 0 :]
     )

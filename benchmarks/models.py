@@ -4,14 +4,13 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from typing import get_args
 
 import numpy as np
 
 from benchmarks.systems import SYSTEMS, System, uniform
 from benchmarks.timing import best_seconds, duration, print_table
 from narxis.core.engine.frame import Frame
-from narxis.core.export import ExportFormat, export
+from narxis.core.export import export
 from narxis.core.export.table import prediction_csv
 from narxis.core.identify import identify
 from narxis.core.importing import ModelImport, import_model
@@ -111,27 +110,24 @@ def _timings(sizes: list[int]) -> None:
         model, data = fit("S5", 0, rows=rows).model, Record(CASES["S5"].realise(1, rows))
         frame = Frame.of(data, model.outputs, model.inputs)
         training = assess(frame, polynomials_of(model, frame), model.max_lag)
-        arrays, plain = partial(predict_arrays, model, data), PredictOptions()
         calls = {
-            "Free run, arrays": partial(arrays, plain),
-            "Free run, lists": partial(predict, model, data, plain),
-            "Free run with intervals": partial(arrays, PredictOptions(interval=0.95)),
-            **{f"{n}-step": partial(arrays, PredictOptions(horizon=n)) for n in (1, 10, 100)},
-            "CSV of a prediction": partial(prediction_csv, predict(model, data, plain)),
+            "100 steps ahead": partial(predict_arrays, model, data, PredictOptions(horizon=100)),
+            "CSV of a prediction": partial(prediction_csv, predict(model, data, PredictOptions())),
             "Validation": partial(validate, model, 0, training, None),
             "Error growth": partial(error_growth, training),
         }
         columns.append([duration(best_seconds(call)) for call in calls.values()])
     header = ["S5", *(f"{rows:,} rows" for rows in sizes)]
-    print_table("Predict and validation", header, [*map(list, zip(calls, *columns, strict=True))])
+    print_table(
+        "Long horizons and validation", header, [*map(list, zip(calls, *columns, strict=True))]
+    )
     source = ModelImport.model_validate_json(export(model, "json").text)
     calls = {
-        **{f"Export as {form}": partial(export, model, form) for form in get_args(ExportFormat)},
         "Import": partial(import_model, source),
         "Insight, 41 points": partial(insight, model, InsightOptions()),
     }
     table = [[name, duration(best_seconds(call))] for name, call in calls.items()]
-    print_table("Exports, import and insight", ["S5", "Time"], table)
+    print_table("Import and insight", ["S5", "Time"], table)
 
 
 def main(quick: bool = False) -> None:

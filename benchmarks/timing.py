@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 
 def best_seconds(call: Callable[[], object], budget: float = 0.7) -> float:
-    """The fastest of as many calls as fit in `budget` seconds, and at least one."""
+    """The fastest of the calls that fit in `budget` seconds. One under 5 s is made twice."""
     times: list[float] = []
-    while not times or sum(times) < budget:
+    while not times or sum(times) < (budget if len(times) > 1 else max(budget, 5)):
         started = time.perf_counter()
         call()
         times.append(time.perf_counter() - started)
