@@ -138,7 +138,8 @@ class JointSearch:
 def fitted(design: Design, monitor: Monitor) -> Found:
     """Estimate a structure, and leave its own residuals in the design. The score is not set."""
     coefficients = until_converged(LeastSquares().solve, design, monitor, 1e-3).coefficients
-    floor = EXACT * float(design.regression.target @ design.regression.target)
+    target = design.frame.series[design.output][design.rows]
+    floor = EXACT * float(target @ target)
     errors = residuals(design.frame, design.polynomial(coefficients), design.warmup)
     if errors is None:
         return Found(design, coefficients, math.inf, math.inf)

@@ -127,8 +127,7 @@ def _path(
     given = -1 if options.initial is None else past
     points = runner.starting_points(warmup, given, horizon is None)
     # A run that would start at its own end predicts nothing, but a forecast can follow it.
-    ends = range(len(points))
-    if not any(points[i, 0] < points[i, 2] or options.forecast for i in ends):
+    if not (points[:, 0] < points[:, 2] + bool(options.forecast)).any():
         measured = f" with {listing(list(needs.signals))} measured" if needs.signals else ""
         raise InvalidInput(
             f"None of the {rows} rows can be predicted: a run starts after {warmup} unbroken rows"

@@ -64,7 +64,8 @@ def compress(regression: Regression, abandon: Callable[[], bool]) -> Compressed:
     if rows < width:
         columns, read = np.empty((width, rows)), 0
         for block in _blocks(regression, range(0, rows, _BLOCK_CELLS // width), abandon):
-            columns[:, read : (read := read + block.shape[1])] = block
+            columns[:, read : read + block.shape[1]] = block
+            read += block.shape[1]
         return Compressed(np.ascontiguousarray(columns[:, :read]), np.zeros((0, 0)), read)
     starts = range(0, rows, min(max(int(_BLOCK_FLOPS / width**2), 16), 2048))
     if width <= _WIDEST_GRAM:

@@ -38,9 +38,7 @@ class Program:
         self._code = wiring, self.dictionary.monomials, self.equation, self.coefficients
 
     def blank(self, samples: int) -> Floats:
-        results = np.empty((len(self.outputs), samples))
-        results.fill(np.nan)
-        return results
+        return np.full((len(self.outputs), samples), np.nan)
 
     def free_run(self, channels: Floats, spans: Ints, limit: Floats) -> Run:
         """One run over each span, which is blank from where it diverges. Spoils `channels`."""

@@ -18,11 +18,8 @@ class Aols(ForwardSelector):
     def extend(self, forward: Forward, enough: float) -> bool:
         if self.terms_per_round == 1:
             return super().extend(forward, enough)
-        picks = list(
-            islice(
-                iter(forward.best, None), min(self.terms_per_round, forward.capacity - forward.size)
-            )
-        )
+        count = min(self.terms_per_round, forward.capacity - forward.size)
+        picks = list(islice(iter(forward.best, None), count))
         for pick in picks:
             if not (forward.exact or (forward.size and forward.abandon())):
                 forward.add(pick)
