@@ -12,7 +12,7 @@ WORKDIR /data
 # The kernels are compiled for the CPU that builds the image. The cache stays writable, so that
 # on another kind of CPU they are compiled again at the first start, at that CPU's full speed.
 ENV PATH=/opt/narxis/bin:$PATH NUMBA_CACHE_DIR=/home/narxis/kernels PYTHONUNBUFFERED=1
-RUN ["python", "-c", "from narxis.core.warmup import warm_up; warm_up()"]
+RUN ["python", "-c", "from narxis.core.job.warmup import warm_up; warm_up()"]
 
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \

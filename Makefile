@@ -16,7 +16,7 @@ run: install
 # Kernels are compiled once here; otherwise every test process would compile its own.
 # Some tests run make themselves, and must not inherit this one's arguments.
 test: .venv/.installed-dev .venv/.kernels
-	$(BIN)/python -c 'from narxis.core.warmup import warm_up; warm_up()'
+	$(BIN)/python -c 'from narxis.core.job.warmup import warm_up; warm_up()'
 	MAKEFLAGS= ARGS= $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev
@@ -26,7 +26,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 faults: .venv/.installed-dev .venv/.kernels
-	NARXIS_FAULT_JOBS=500 $(BIN)/pytest tests/service/faults $(ARGS)
+	NARXIS_FAULT_JOBS=500 $(BIN)/pytest tests/faults $(ARGS)
 
 bench: .venv/.installed-dev .venv/.kernels .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)

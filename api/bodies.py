@@ -19,7 +19,7 @@ from narxis.api.problems import SlowBody, invalid_input
 from narxis.api.services import ServiceSet
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.tables.limits import MAX_UPLOAD_BYTES
-from narxis.tables.sources import dataset_ids
+from narxis.tables.sources.source import dataset_ids
 
 Body = TypeVar("Body", bound=BaseModel)
 Value = TypeVar("Value")

@@ -9,13 +9,13 @@ from narxis.api import examples
 from narxis.api.bodies import uploaded_file
 from narxis.api.dependencies import Owner, Paging, Services, reply
 from narxis.api.problems import declared
-from narxis.core.data_check import check_data
 from narxis.core.limits import MAX_DEGREE
+from narxis.core.preparation.check.survey import check_data
 from narxis.core.schema.base import SignalName
 from narxis.core.schema.data_check import DataCheck
 from narxis.store.datasets import Dataset, DatasetPage
 from narxis.tables.options import ReadOptions
-from narxis.tables.sources import Source
+from narxis.tables.sources.source import Source
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 

@@ -12,19 +12,19 @@ from narxis.api.openapi import json_body
 from narxis.api.problems import declared
 from narxis.api.submission import PROBLEMS, Order, Submitting
 from narxis.core.estimators.registry import AnyEstimator
-from narxis.core.export import ExportFormat, export
-from narxis.core.export.table import prediction_csv
-from narxis.core.importing import import_model
-from narxis.core.insight import insight
-from narxis.core.options import JobOptions
-from narxis.core.predict import Predictor
-from narxis.core.refit import refit_options
+from narxis.core.job.options import JobOptions
+from narxis.core.job.refit import refit_options
+from narxis.core.model.export import ExportFormat, export
+from narxis.core.model.export.table import prediction_csv
+from narxis.core.model.importing import import_model
+from narxis.core.model.insight import insight
+from narxis.core.model.predict import Predictor
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
 from narxis.core.schema.model import Model, ModelImport
 from narxis.core.schema.prediction import Prediction, PredictOptions
 from narxis.store.models import ModelPage
-from narxis.tables.sources import Data
+from narxis.tables.sources.source import Data
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 

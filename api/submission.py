@@ -13,15 +13,15 @@ from narxis.api.dependencies import IdempotencyKey, Owner, Services, Wait, reply
 from narxis.api.problems import declared
 from narxis.api.services import ServiceSet
 from narxis.core.errors import InvalidInput
-from narxis.core.options import JobOptions
-from narxis.core.problem import check
-from narxis.core.runs import run_count
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import check
+from narxis.core.job.runs import run_count
 from narxis.core.schema.base import Options
 from narxis.store.admission import Idempotency, Submission
 from narxis.store.database import AnyRow
 from narxis.store.job_view import view_of
 from narxis.store.webhooks import is_allowed
-from narxis.tables.sources import Data
+from narxis.tables.sources.source import Data
 
 LABEL_KEY, LABEL_VALUE = r"[^\x00-\x1f:]{1,64}", r"[^\x00-\x1f]{0,256}"
 PROBLEMS = declared(408, 413, 429)

@@ -3,8 +3,17 @@
 import importlib
 import sys
 
-NAMES = ["speed", "scale", "interfaces", "selectors", "models", "formats", "service", "auto"]
+MODULES = {
+    "speed": "speed.against_peers",
+    "scale": "speed.scale",
+    "interfaces": "speed.interfaces",
+    "selectors": "accuracy.selectors",
+    "models": "accuracy.models",
+    "formats": "speed.formats",
+    "service": "service.overview",
+    "auto": "accuracy.auto",
+}
 
 if __name__ == "__main__":
-    for name in [name for name in NAMES if name in sys.argv] or NAMES:
-        importlib.import_module(f"benchmarks.{name}").main("--quick" in sys.argv)
+    for name in [name for name in MODULES if name in sys.argv] or MODULES:
+        importlib.import_module(f"benchmarks.{MODULES[name]}").main("--quick" in sys.argv)

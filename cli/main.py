@@ -6,7 +6,9 @@ import sys
 
 import typer
 
-from narxis.cli import jobs, modelling, service
+from narxis.cli.modelling import commands as modelling
+from narxis.cli.service import commands as service
+from narxis.cli.service import jobs
 
 app = typer.Typer(
     help="Turn measured input/output records into NARX and NARMAX equations.",

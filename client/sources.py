@@ -6,7 +6,7 @@ from typing import Any
 
 from narxis.client.replies import Dataset
 from narxis.client.tables import Columns, Table
-from narxis.tables.sources import Source
+from narxis.tables.sources.source import Source
 
 _MOST_INLINE_VALUES = 20_000
 

@@ -1,1 +1,1 @@
-"""Numerics only: arrays in, model out. The entry point is `narxis.core.identify.identify`."""
+"""Numerics only: arrays in, model out. The entry point is `narxis.core.job.identify.identify`."""

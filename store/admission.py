@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, case, func, insert, select, text, update
 
 from narxis.core.errors import TooLarge
-from narxis.core.options import JobOptions
-from narxis.core.runs import run_count
-from narxis.core.task import Cost
+from narxis.core.job.options import JobOptions
+from narxis.core.job.runs import run_count
+from narxis.core.search.task import Cost
 from narxis.store.database import AnyRow, Now
 from narxis.store.datasets import require_datasets
 from narxis.store.errors import QueueFull

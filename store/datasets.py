@@ -10,8 +10,8 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, delete, insert, select, tuple_, update
 
 from narxis.core.arrays import Floats
+from narxis.core.data.record import Record
 from narxis.core.errors import InvalidInput
-from narxis.core.record import Record
 from narxis.core.schema.base import Report
 from narxis.store.database import AnyRow, Database, Now
 from narxis.store.errors import InUse, NotFound, Unavailable
@@ -27,8 +27,8 @@ from narxis.store.tables import (
     new_id,
     require_id,
 )
-from narxis.tables.resolve import resolve
-from narxis.tables.sources import Data
+from narxis.tables.sources.resolve import resolve
+from narxis.tables.sources.source import Data
 from narxis.tables.table import Table, TableDescription
 
 CHUNK_ROWS = 2**18

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, delete, exc, select, text, update
 
-from narxis.core.options import JobOptions
-from narxis.core.problem import Problem
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import Problem
 from narxis.core.schema.job import Job, JobPage, JobStatus
 from narxis.store.admission import Idempotency, Submission, admit, require_fit
 from narxis.store.database import AnyRow, Database, Now, Rows
@@ -20,7 +20,7 @@ from narxis.store.owners import charge
 from narxis.store.paging import Window, page_of
 from narxis.store.settings import Settings
 from narxis.store.tables import IS_TOP_LEVEL, job_inputs, job_labels, jobs, require_id, results
-from narxis.tables.sources import Data
+from narxis.tables.sources.source import Data
 
 
 class Sources(BaseModel):

@@ -9,15 +9,15 @@ from tokenize import TokenError
 
 from narxis.core.errors import InvalidInput
 from narxis.tables import limits
-from narxis.tables.arrays import read_npy, read_npz
-from narxis.tables.cells import Cells
-from narxis.tables.content import in_utf8, unpacked
-from narxis.tables.describe import table_of
-from narxis.tables.documents import read_json
-from narxis.tables.isolated import read_isolated
+from narxis.tables.binary.arrays import read_npy, read_npz
+from narxis.tables.binary.isolated import read_isolated
+from narxis.tables.columns.cells import Cells
+from narxis.tables.columns.describe import table_of
 from narxis.tables.options import Format, ReadOptions
 from narxis.tables.table import Table
-from narxis.tables.text import read_text
+from narxis.tables.text.content import in_utf8, unpacked
+from narxis.tables.text.delimited import read_text
+from narxis.tables.text.documents import read_json
 
 __all__ = ["ReadOptions", "read_table"]
 

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.backends import Postgres, Redis, postgres_programs
-from benchmarks.server import embedded
+from narxis.migrations.upgrade import upgrade
+from narxis.store.settings import Settings
+from narxis.store.store import Store
+from testbed.backends import Postgres, Redis, postgres_programs
+from testbed.server import embedded, production
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Kernels are compiled when a test first needs them, not all at once by every server.
@@ -55,3 +58,40 @@ def postgres_url(postgres):
 def redis_url(backends_installed):
     with Redis() as running:
         yield running.url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def empty_database(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'narxis.db'}"
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def make_store(empty_database):
+    """Stores with different settings on one migrated database."""
+    stores = []
+
+    def make(**settings):
+        stores.append(Store(Settings(database_url=empty_database, **settings)))
+        upgrade(stores[-1].database)
+        return stores[-1]
+
+    yield make
+    for store in stores:
+        store.database.engine.dispose()
+
+
+@pytest.fixture
+def store(make_store):
+    return make_store()
+
+
+@pytest.fixture(scope="module", params=["embedded", "production"])
+def deployment(request):
+    if request.param == "embedded":
+        yield request.getfixturevalue("server")
+        return
+    database = request.getfixturevalue("postgres").new_database()
+    with production(NARXIS_DATABASE_URL=database, **SMALL) as service:
+        yield service

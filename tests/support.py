@@ -1,11 +1,11 @@
 from dataclasses import replace
 
-from benchmarks.systems import SYSTEMS
-from narxis.core.identify import identify
-from narxis.core.observer import Observer
-from narxis.core.options import JobOptions
-from narxis.core.problem import Problem
-from narxis.core.record import Record
+from narxis.core.data.record import Record
+from narxis.core.job.identify import identify
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import Problem
+from narxis.core.progress.observer import Observer
+from testbed.systems import SYSTEMS
 
 SMALL = {"output_lags": 2, "input_lags": 2, "degree": 2}
 CUBIC = SMALL | {"degree": 3}

@@ -5,7 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 
-from narxis.core.warmup import is_cold, warm_up
+from narxis.core.job.warmup import is_cold, warm_up
 from narxis.store.broker import Doorbell
 from narxis.store.errors import Unavailable
 from narxis.store.store import Store

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self, TypeVar
 
-from narxis.core.observer import Observer
+from narxis.core.progress.observer import Observer
 from narxis.core.schema.progress import Progress
 from narxis.store.errors import Unavailable
 from narxis.store.leases import Lease, LeaseLost, Leases

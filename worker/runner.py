@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from narxis.core.errors import InvalidInput
-from narxis.core.identify import identify
-from narxis.core.runs import merge_runs, options_for_run
+from narxis.core.job.identify import identify
+from narxis.core.job.runs import merge_runs, options_for_run
 from narxis.core.schema.job import JobError
 from narxis.core.schema.progress import Progress
 from narxis.core.schema.result import Result

@@ -33,7 +33,7 @@ def _prepare_process(**_: Any) -> None:
     configure_logging(current_app.conf.narxis_settings.log_level)
     runner = _runner()
     if runner.store.settings.warm_up:
-        from narxis.core.warmup import is_cold, warm_up
+        from narxis.core.job.warmup import is_cold, warm_up
 
         # Loading compiled kernels takes as long as many jobs, so no job should wait for it.
         if not is_cold():

@@ -8,11 +8,11 @@ from fastapi import APIRouter, Query
 from pydantic import ValidationError
 
 from narxis.api.dependencies import Owner, Services
+from narxis.core.data.record import Record
 from narxis.core.errors import InvalidInput
-from narxis.core.record import Record
 from narxis.store.datasets import Dataset
 from narxis.tables.options import NO_TIME, ReadOptions
-from narxis.tables.sources import Source
+from narxis.tables.sources.source import Source
 from narxis.tables.table import Table
 
 MAX_FILES = 50
@@ -63,8 +63,8 @@ def _table(record: Record, first: Dataset, notes: list[str]) -> Table:
     # The readers are slow to import, and a start should not wait for them.
     import polars as pl
 
-    from narxis.tables.cells import Cells, Column
-    from narxis.tables.describe import table_of
+    from narxis.tables.columns.cells import Cells, Column
+    from narxis.tables.columns.describe import table_of
 
     columns = [Column(name, pl.Series(values)) for name, values in record.columns.items()]
     axis = NO_TIME

@@ -8,18 +8,18 @@ from narxis.api.bodies import with_json
 from narxis.api.dependencies import Owner, Services
 from narxis.api.web.thinning import Series, thinned
 from narxis.core.arrays import Floats
+from narxis.core.data.signals import require_columns
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import free_run
+from narxis.core.engine.translation import polynomials_of
 from narxis.core.errors import InvalidInput
-from narxis.core.predict import predict_arrays
-from narxis.core.problem import Problem, check
+from narxis.core.job.problem import Problem, check
+from narxis.core.model.predict import predict_arrays
 from narxis.core.schema.base import Options, Report
 from narxis.core.schema.model import Model
 from narxis.core.schema.prediction import PredictOptions
 from narxis.core.schema.result import Score
-from narxis.core.signals import require_columns
-from narxis.core.translation import polynomials_of
-from narxis.tables.sources import Data
+from narxis.tables.sources.source import Data
 
 MAX_PLOTTED = 12
 

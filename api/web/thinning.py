@@ -1,8 +1,8 @@
 """A window of a signal, as the page draws it."""
 
 from narxis.core.arrays import Floats
+from narxis.core.data.thinning import shown_rows
 from narxis.core.schema.base import Figure, Report
-from narxis.core.thinning import shown_rows
 
 
 class Series(Report):

@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from narxis.core.auto.folds import SEARCH_ROWS
 from narxis.core.auto.scope import LONGEST_ORDER, Scope
 from narxis.core.auto.search import FIT_ROWS, AutoSearch
-from narxis.core.checks import check_space
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Variable
 from narxis.core.errors import InvalidInput
-from narxis.core.monitor import Monitor
+from narxis.core.judging.folds import SEARCH_ROWS
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.checks import check_space
+from narxis.core.search.space import Space, given_lags, space_of
+from narxis.core.search.task import Algorithm, Cost, Outcome, Task
 from narxis.core.selectors.floating import Floating
-from narxis.core.space import Space, given_lags, space_of
-from narxis.core.task import Algorithm, Cost, Outcome, Task
 
 _FEWEST_ROWS = 20
 

@@ -7,16 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from narxis.core.auto.folds import Fold
 from narxis.core.auto.routes import Route, Stop, least_squares
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.track import terms_from_json
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import process_part
 from narxis.core.engine.terms import Polynomial
-from narxis.core.monitor import Monitor
-from narxis.core.narmax import JointSearch
-from narxis.core.space import Offer
+from narxis.core.judging.folds import Fold
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.narmax import JointSearch
+from narxis.core.search.space import Offer
 
 _MAX_TERMS = 30
 _MOST_CANDIDATES = 1500

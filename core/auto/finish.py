@@ -13,8 +13,8 @@ from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
 from narxis.core.estimators.base import Estimate
 from narxis.core.estimators.simulation_error import with_noise_model
 from narxis.core.kernels.orthogonal import EXACT
-from narxis.core.monitor import Monitor
-from narxis.core.task import Evidence, Fit
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.task import Evidence, Fit
 
 _LONGEST_NOISE_MODEL = 6
 

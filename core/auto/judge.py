@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from narxis.core.auto.probes import Probes
 from narxis.core.auto.race import Entry, Race, looks_true
 from narxis.core.auto.routes import Route, Stop
 from narxis.core.engine.terms import Polynomial
+from narxis.core.judging.probes import Probes
 
 _MOST_TRIES = 60
 _RUNNERS_UP = 5

@@ -10,12 +10,12 @@ import numpy as np
 from narxis.core.arrays import Floats
 from narxis.core.auto.anchor import Anchor, Anchored
 from narxis.core.auto.entrants import challengers, linear_orders
-from narxis.core.auto.folds import Fold
 from narxis.core.auto.routes import FromFamily, Grown, Linear, Route
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.track import Track
 from narxis.core.engine.threads import in_parallel
-from narxis.core.monitor import Monitor
+from narxis.core.judging.folds import Fold
+from narxis.core.progress.monitor import Monitor
 
 EXACT_ERROR = 1e-9
 _COST_PER_TERM = 0.005

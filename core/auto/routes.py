@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from narxis.core.auto.folds import in_runs
 from narxis.core.auto.scope import Family, Scope
 from narxis.core.engine.design import Design
 from narxis.core.engine.dictionary import Dictionary
@@ -15,6 +14,7 @@ from narxis.core.engine.growth import Growth
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
 from narxis.core.estimators.least_squares import LeastSquares
+from narxis.core.judging.folds import in_runs
 
 Stop = Callable[[], bool]
 _SHAPES = {"plain": "", "input": ", inputs only", "hinge": ", hinges", "switch": ", abs and sign"}

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from narxis.core.auto.delay import dead_time
 from narxis.core.auto.support import (
     HIGHEST_POWER,
     LONGEST_DELAY,
@@ -19,8 +18,9 @@ from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable, longest_lag
 from narxis.core.kernels.transforms import ABS, SIGN
+from narxis.core.preparation.check.dead_time import dead_time
 from narxis.core.schema.candidates import Candidates
-from narxis.core.space import Offer, Space, given_lags, space_of
+from narxis.core.search.space import Offer, Space, given_lags, space_of
 
 LONGEST_ORDER = 16
 _NOISE_LAGS = 4

@@ -5,9 +5,7 @@ import numpy as np
 from narxis.core.auto.anchor import Anchor, Anchored
 from narxis.core.auto.assembly import Assembly, reason
 from narxis.core.auto.finish import as_it_stands, ordered, with_noise_terms
-from narxis.core.auto.folds import folds, in_runs, thinned
 from narxis.core.auto.judge import Verdict, judge
-from narxis.core.auto.probes import Probes
 from narxis.core.auto.race import EXACT_ERROR, Race, size_allowance
 from narxis.core.auto.routes import Route, least_squares, refined
 from narxis.core.auto.scope import Scope
@@ -17,8 +15,10 @@ from narxis.core.engine.terms import Polynomial, longest_lag
 from narxis.core.estimators.base import Estimate
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.simulation_error import Shooting, SimulationError, robust_errors
-from narxis.core.monitor import Monitor
-from narxis.core.task import Contender, Evidence, Fit, Outcome, Task
+from narxis.core.judging.folds import folds, in_runs, thinned
+from narxis.core.judging.probes import Probes
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.task import Contender, Evidence, Fit, Outcome, Task
 
 FIT_ROWS = 250_000
 """The rows that the winner's coefficients are fitted on."""

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from narxis.core.arrays import Floats
-from narxis.core.auto.folds import Fold
 from narxis.core.auto.routes import Route, Stop
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import free_run
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
+from narxis.core.judging.folds import Fold
 
 
 def held_out_errors(

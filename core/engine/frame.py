@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
+from narxis.core.data.record import Record
 from narxis.core.engine.terms import Monomial
-from narxis.core.record import Record
 
 
 @dataclass(frozen=True)

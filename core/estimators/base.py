@@ -9,7 +9,7 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import Residuals
-from narxis.core.monitor import Monitor
+from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.base import Options
 
 _MAX_ROUNDS = 200

@@ -10,13 +10,13 @@ from pydantic import Field, StringConstraints
 from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial
+from narxis.core.engine.translation import factors_of, monomial_of
 from narxis.core.errors import InvalidInput
 from narxis.core.estimators.base import Estimate, Estimator
 from narxis.core.limits import MAX_OUTPUTS, MAX_TERMS
-from narxis.core.monitor import Monitor
-from narxis.core.notation import parse_term, term_text
+from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.base import Options, SignalName
-from narxis.core.translation import factors_of, monomial_of
+from narxis.core.schema.notation import parse_term, term_text
 
 TermName = Annotated[str, StringConstraints(max_length=4000)]
 Bound = Annotated[float, Field(ge=-1e100, le=1e100)] | None

@@ -14,7 +14,7 @@ from narxis.core.estimators.base import Estimate, Estimator, until_converged
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.misfit import misfit_warning
 from narxis.core.kernels.adaptive import adapt
-from narxis.core.monitor import Monitor
+from narxis.core.progress.monitor import Monitor
 
 _BLOCK_CELLS = 1_000_000
 _DIVERGED = 1e12

@@ -17,7 +17,7 @@ from narxis.core.engine.simulator import stacked
 from narxis.core.engine.terms import Polynomial
 from narxis.core.estimators.base import Estimate, Estimator, until_converged
 from narxis.core.estimators.least_squares import LeastSquares
-from narxis.core.monitor import Monitor
+from narxis.core.progress.monitor import Monitor
 
 _FIRST_HORIZON = 8
 _GROWTH = 4

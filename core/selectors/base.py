@@ -8,7 +8,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from narxis.core.checks import check_space
 from narxis.core.engine.basis import Triangle
 from narxis.core.engine.design import Design, in_err_order
 from narxis.core.engine.dictionary import Dictionary
@@ -19,11 +18,18 @@ from narxis.core.errors import InvalidInput
 from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.limits import MAX_TERMS
-from narxis.core.monitor import Monitor
-from narxis.core.narmax import JointSearch
+from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates
-from narxis.core.space import DEFAULT_DEGREE, DEFAULT_LAGS, Space, require_searchable, space_of
-from narxis.core.task import Algorithm, Cost, Evidence, Fit, Outcome, Task
+from narxis.core.search.checks import check_space
+from narxis.core.search.narmax import JointSearch
+from narxis.core.search.space import (
+    DEFAULT_DEGREE,
+    DEFAULT_LAGS,
+    Space,
+    require_searchable,
+    space_of,
+)
+from narxis.core.search.task import Algorithm, Cost, Evidence, Fit, Outcome, Task
 
 TermCount = Annotated[int, Field(ge=1, le=MAX_TERMS)]
 

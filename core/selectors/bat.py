@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from narxis.core.errors import InvalidInput
+from narxis.core.search.space import Space
 from narxis.core.selectors.metaheuristic import Metaheuristic, Weight, flips
 from narxis.core.selectors.population import Probability
 from narxis.core.selectors.swarm import Swarm
-from narxis.core.space import Space
 
 
 class Bat(Metaheuristic):

@@ -15,10 +15,10 @@ from narxis.core.engine.threads import in_parallel
 from narxis.core.errors import InvalidInput
 from narxis.core.kernels.orthogonal import EXACT, TIE
 from narxis.core.schema.search import SearchReport
+from narxis.core.search.space import Space
+from narxis.core.search.task import Cost, Evidence
 from narxis.core.selectors.base import Search, Selection, TermCount, require_room, size_warning
 from narxis.core.selectors.stochastic import RandomSelector
-from narxis.core.space import Space
-from narxis.core.task import Cost, Evidence
 
 _JITTER = 1e-8
 _BATCH = 32

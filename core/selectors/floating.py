@@ -12,8 +12,10 @@ from narxis.core.engine.design import Design, in_err_order
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.prior import Prior
 from narxis.core.engine.terms import Monomial
-from narxis.core.monitor import Monitor
-from narxis.core.narmax import JointSearch
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.narmax import JointSearch
+from narxis.core.search.space import Space
+from narxis.core.search.task import Cost, Evidence, Task
 from narxis.core.selectors.base import (
     PRODUCTS_PER_SECOND,
     Selector,
@@ -21,8 +23,6 @@ from narxis.core.selectors.base import (
     require_room,
     size_warning,
 )
-from narxis.core.space import Space
-from narxis.core.task import Cost, Evidence, Task
 
 _WORK = 2e10
 

@@ -9,6 +9,8 @@ from narxis.core.errors import TooLarge
 from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.simulation_error import SimulationError
+from narxis.core.search.space import Space
+from narxis.core.search.task import Cost, Evidence
 from narxis.core.selectors.base import (
     PRODUCTS_PER_SECOND,
     Search,
@@ -18,8 +20,6 @@ from narxis.core.selectors.base import (
     require_room,
     size_warning,
 )
-from narxis.core.space import Space
-from narxis.core.task import Cost, Evidence
 
 _PATIENCE = 4
 _MOST_SENSITIVITIES = 200_000_000

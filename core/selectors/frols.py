@@ -10,6 +10,8 @@ from narxis.core.engine.criteria import Criterion, criterion
 from narxis.core.engine.forward import Forward
 from narxis.core.errors import InvalidInput
 from narxis.core.kernels.orthogonal import EXACT
+from narxis.core.search.space import Space
+from narxis.core.search.task import Cost, Evidence
 from narxis.core.selectors.base import (
     PRODUCTS_PER_SECOND,
     Search,
@@ -19,8 +21,6 @@ from narxis.core.selectors.base import (
     require_room,
     size_warning,
 )
-from narxis.core.space import Space
-from narxis.core.task import Cost, Evidence
 
 _AT_ONCE = 16
 

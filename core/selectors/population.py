@@ -11,10 +11,13 @@ from narxis.core.engine.compression import gram_bytes
 from narxis.core.engine.criteria import Criterion, size_penalty
 from narxis.core.engine.prior import Prior
 from narxis.core.engine.subsets import MOST_REMEMBERED, Scored, SubsetEvaluator
+from narxis.core.engine.translation import factors_of
 from narxis.core.errors import TooLarge
 from narxis.core.kernels.structures import prior_costs
-from narxis.core.notation import term_text
+from narxis.core.schema.notation import term_text
 from narxis.core.schema.search import SearchReport
+from narxis.core.search.space import Space
+from narxis.core.search.task import Cost, Evidence
 from narxis.core.selectors.base import (
     PRODUCTS_PER_SECOND,
     Search,
@@ -25,9 +28,6 @@ from narxis.core.selectors.base import (
 )
 from narxis.core.selectors.stochastic import RandomSelector
 from narxis.core.selectors.swarm import Loss, Swarm
-from narxis.core.space import Space
-from narxis.core.task import Cost, Evidence
-from narxis.core.translation import factors_of
 
 AgentCount = Annotated[int, Field(ge=1, le=1000)]
 IterationCount = Annotated[int, Field(ge=1, le=1_000_000)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from narxis.core.arrays import Bools, Floats
 from narxis.core.engine.subsets import Scored, SubsetEvaluator
-from narxis.core.monitor import State
+from narxis.core.progress.monitor import State
 
 Loss = Callable[[Bools, Scored], Floats]
 _ARRAYS = ("kernel_rng", "agents", "loss", "best")

@@ -12,12 +12,12 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.systems import SYSTEMS
-from narxis.cli.compiling import announcing_compilation
 from narxis.cli.main import app
-from narxis.cli.modelling import Format
-from narxis.cli.watching import Watcher
+from narxis.cli.modelling.commands import Format
+from narxis.cli.terminal.compiling import announcing_compilation
+from narxis.cli.terminal.watching import Watcher
 from narxis.core.schema.model import ExportFormat
+from testbed.systems import SYSTEMS
 
 FROLS = ["-a", "frols", "--output-lags", "1", "--input-lags", "1", "--degree", "3", "--seed", "1"]
 

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.systems import SYSTEMS
 from narxis.client import Client, Refused
 from narxis.core.errors import InvalidInput
+from testbed.systems import SYSTEMS
 
 FROLS = {"algorithm": "frols", "candidates": {"output_lags": 1, "input_lags": 1, "degree": 3}}
 ENDLESS = {"algorithm": {"name": "metamss", "max_iter": 100_000}, "candidates": {"degree": 4}}

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 
-from benchmarks.server import environment
+from testbed.server import environment
 from tests.conftest import SMALL
 from tests.programs import ROOT
 

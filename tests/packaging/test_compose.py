@@ -9,7 +9,7 @@ import httpx
 import pytest
 from sqlalchemy import make_url
 
-from benchmarks.backends import free_port
+from testbed.backends import free_port
 from tests.packaging.processes import run_example, running
 from tests.programs import ROOT, require
 

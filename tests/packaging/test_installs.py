@@ -14,8 +14,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from benchmarks.backends import free_port
-from narxis.core.warmup import warm_up
+from narxis.core.job.warmup import warm_up
+from testbed.backends import free_port
 from tests.packaging.processes import run_example, running
 from tests.programs import ROOT
 
@@ -34,7 +34,11 @@ def needed(requirements, extras=("",)):
 
 
 def test_the_wheel_holds_exactly_the_files_of_the_code_folders(source, wheel):
-    folders = {path.parent.name for path in source.glob("*/__init__.py")} - {"tests", "benchmarks"}
+    folders = {path.parent.name for path in source.glob("*/__init__.py")} - {
+        "tests",
+        "testbed",
+        "benchmarks",
+    }
     files = [path for name in folders for path in (source / name).rglob("*") if path.is_file()]
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert packed == {f"narxis/{path.relative_to(source).as_posix()}" for path in files}

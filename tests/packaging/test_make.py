@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from benchmarks.backends import free_port, wait_until
+from testbed.backends import free_port, wait_until
 from tests.packaging.processes import running
 from tests.programs import ROOT, require
 

@@ -8,25 +8,25 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from benchmarks.backends import wait_until
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.tables import limits
-from narxis.tables.isolated import read_isolated
+from narxis.tables.binary.isolated import read_isolated
 from narxis.tables.read import ReadOptions, read_table
+from testbed.backends import wait_until
 from tests.tables.writers import mat, parquet, values, workbook
 
 COLUMNS = {"y": [3.0, 1.0, 2.0]}
 # A reader that opens a pipe with no writer waits for ever.
 READ_A_PIPE = """
 import pathlib, sys
-from narxis.tables.isolated import ReadOptions, read_isolated
+from narxis.tables.binary.isolated import ReadOptions, read_isolated
 read_isolated(pathlib.Path(sys.argv[1]), "xlsx", ReadOptions())
 """
 
 
 def servers():
     living = filter(is_alive, psutil.Process().children())
-    return {child for child in living if "narxis.tables.fork_server" in child.cmdline()}
+    return {child for child in living if "narxis.tables.binary.fork_server" in child.cmdline()}
 
 
 def is_alive(process):

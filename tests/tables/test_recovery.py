@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from narxis.core.identify import identify
-from narxis.core.notation import parse_equation, term_text
-from narxis.core.options import JobOptions
-from narxis.core.predict import predict
-from narxis.core.problem import Problem
+from narxis.core.job.identify import identify
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import Problem
+from narxis.core.job.registry import AnyAlgorithm
+from narxis.core.model.predict import predict
+from narxis.core.schema.notation import parse_equation, term_text
 from narxis.core.schema.prediction import PredictOptions
-from narxis.core.selectors.registry import AnyAlgorithm
-from narxis.tables.resolve import resolve
-from narxis.tables.sources import Data
+from narxis.tables.sources.resolve import resolve
+from narxis.tables.sources.source import Data
 
 ALGORITHMS = [kind().name for kind in get_args(get_args(AnyAlgorithm)[0])]
 PLANT = "y(k) = 0.5*y(k-1) + 0.8*u(k-2) - 0.1*y(k-1)*u(k-1)"

@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from pydantic import TypeAdapter, ValidationError
 
-from narxis.core.clock import on_the_clock
+from narxis.core.data.clock import on_the_clock
 from narxis.core.errors import InvalidInput
-from narxis.tables.resolve import resolve
-from narxis.tables.sources import Data, dataset_ids
+from narxis.tables.sources.resolve import resolve
+from narxis.tables.sources.source import Data, dataset_ids
 from narxis.tables.table import Table
 from tests.tables.writers import values
 
@@ -151,7 +151,7 @@ def test_a_dataset_is_listed_as_often_as_it_is_named():
 
 def test_sources_and_descriptions_import_without_the_heavy_libraries():
     code = (
-        "import sys, narxis.tables.sources, narxis.tables.table, narxis.tables.resolve;"
+        "import sys, narxis.tables.sources.source, narxis.tables.table, narxis.tables.sources.resolve;"
         "sys.exit('numba' in sys.modules or 'polars' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

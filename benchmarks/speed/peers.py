@@ -1,0 +1,43 @@
+"""Time SysIdentPy and fastcan in their own environment, on the same data and one thread."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
+
+
+def script_command(path: Path, lags: int, degree: int, terms: int) -> list[str]:
+    """What a user of SysIdentPy runs to get from a CSV file of u and y to a model."""
+    script = f"""
+import numpy
+from sysidentpy.basis_function import Polynomial
+from sysidentpy.model_structure_selection import FROLS
+from sysidentpy.parameter_estimation import LeastSquares
+u, y = numpy.hsplit(numpy.loadtxt({str(path)!r}, delimiter=",", skiprows=1), 2)
+FROLS(
+    ylag={lags}, xlag={lags}, basis_function=Polynomial({degree}), order_selection=False,
+    n_terms={terms}, estimator=LeastSquares(),
+).fit(X=u, y=y)
+"""
+    return [str(_PYTHON), "-c", script]
+
+
+def peer_seconds(case: str, u: np.ndarray, y: np.ndarray, **settings) -> float:
+    """The best time of a function in `peer_cases`."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "data.npz"
+        np.savez(path, u=u.reshape(len(u), -1), y=y.reshape(len(y), -1))
+        arguments = [case, str(path), json.dumps(settings)]
+        printed = subprocess.check_output(
+            [_PYTHON, "-m", "benchmarks.speed.peer_cases", *arguments],
+            cwd=ROOT,
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            text=True,
+        )
+    return float(printed.split()[-1])

@@ -1,0 +1,42 @@
+"""Run a model on files. A model on a service is fetched, so the data never leaves the machine."""
+
+from pathlib import Path
+from typing import Any
+
+from narxis.cli.modelling.files import Files
+from narxis.cli.modelling.models import load_model
+from narxis.cli.modelling.plots import check_figure, plot_prediction
+from narxis.cli.terminal.compiling import announcing_compilation
+from narxis.cli.terminal.display import figure, note
+from narxis.cli.terminal.output import check_target, write_out
+from narxis.core.model.export.table import prediction_csv
+from narxis.core.model.predict import predict_arrays
+from narxis.core.schema.prediction import PredictOptions
+
+
+def run_predict(
+    name: str,
+    files: Files,
+    given: dict[str, Any],
+    server: str | None,
+    out: Path | None,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    options = PredictOptions.model_validate(given)
+    for target in (out, plot):
+        check_target(target, [*files.paths, Path(name)])
+    check_figure(plot)
+    model = load_model(name, server)
+    record = files.record(model.outputs, model.inputs)
+    with announcing_compilation():
+        predicted = predict_arrays(model, record, options)
+    prediction = predicted.as_prediction()
+    write_out(prediction.model_dump_json() + "\n" if as_json else prediction_csv(prediction), out)
+    for output, score in predicted.metrics.items():
+        if score.rmse is not None:
+            note(f"{output}: RMSE {figure(score.rmse)}, RRSE {figure(score.rrse)}")
+    for warning in predicted.warnings:
+        note(f"Warning: {warning}", "yellow")
+    if plot:
+        plot_prediction(predicted, plot)

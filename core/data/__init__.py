@@ -1,0 +1,1 @@
+"""Signals and their time axis. Importing these loads no compiled code."""

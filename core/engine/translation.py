@@ -1,0 +1,58 @@
+"""Between the engine's numbered terms and the named ones that users see."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.terms import TRANSFORMS, Monomial, Polynomial, Variable
+from narxis.core.errors import InvalidInput
+from narxis.core.schema.model import Factor, Model
+from narxis.core.schema.notation import NOISE, factor_text
+
+
+def factors_of(term: Monomial, frame: Frame) -> list[Factor]:
+    measured = len(frame.names)
+    return [
+        Factor(
+            signal=frame.names[variable.signal] if variable.signal < measured else NOISE,
+            lag=variable.lag,
+            power=term.count(variable),
+            offset=variable.offset,
+            transform=TRANSFORMS[variable.transform],
+            noise=variable.signal >= measured,
+        )
+        for variable in dict.fromkeys(term)
+    ]
+
+
+def monomial_of(
+    factors: Sequence[Factor], frame: Frame, output: int, field: str | None = None
+) -> Monomial:
+    """The term for the equation of `output`; refuses factors that no equation could run."""
+    variables: list[Variable] = []
+    for factor in factors:
+        if not factor.noise and factor.signal not in frame.names:
+            known = ", ".join(frame.names)
+            raise InvalidInput(f"{factor_text(factor)} is none of the signals: {known}.", field)
+        signal = frame.noise_of(output) if factor.noise else frame.names.index(factor.signal)
+        if factor.lag == 0 and (factor.noise or signal < frame.outputs):
+            raise InvalidInput(
+                f"{factor_text(factor)} is not known at k: only inputs can have lag 0.", field
+            )
+        if factor.noise and (factor.offset or factor.transform):
+            raise InvalidInput(f"{factor_text(factor)}: e takes no offset or transform.", field)
+        transform = TRANSFORMS.index(factor.transform)
+        variables += [Variable(signal, factor.lag, transform, factor.offset)] * factor.power
+    return tuple(sorted(variables))
+
+
+def polynomials_of(model: Model, frame: Frame) -> list[Polynomial]:
+    """The model's equations, for a frame of its outputs and inputs."""
+    polynomials = []
+    for output, equation in enumerate(model.equations):
+        terms = [*equation.terms, *equation.noise_terms]
+        monomials = [monomial_of(term.factors, frame, output) for term in terms]
+        coefficients = np.array([term.coefficient for term in terms], np.float64)
+        polynomials.append(Polynomial(output, monomials, coefficients))
+    return polynomials

@@ -1,0 +1,59 @@
+"""A job's data and options, and all that can be known about them before the search."""
+
+import secrets
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from narxis.core.data.record import Record
+from narxis.core.data.signals import choose_signals
+from narxis.core.engine.frame import Frame
+from narxis.core.errors import TooLarge
+from narxis.core.job.options import JobOptions
+from narxis.core.limits import MAX_OUTPUTS, MAX_SEED
+from narxis.core.preparation.steps import prepare_for_training, signals_of
+from narxis.core.search.task import Cost, Task
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`test_data` is only scored; it never steers a choice."""
+
+    data: Record
+    options: JobOptions
+    test_data: Record | None = None
+
+
+class Checked(NamedTuple):
+    """A problem that will not fail for anything its author did."""
+
+    options: JobOptions
+    """With the signals, the seed and the defaults filled in. Checking again changes nothing."""
+    task: Task
+    training: Record
+    test: Record | None
+
+    @property
+    def cost(self) -> Cost:
+        return self.options.algorithm.cost(self.task)
+
+
+def check(problem: Problem) -> Checked:
+    """Prepare the data and resolve the options, or raise `InvalidInput`."""
+    given = problem.options
+    outputs, inputs = choose_signals(list(problem.data.columns), given.outputs, given.inputs)
+    if len(outputs) > MAX_OUTPUTS:
+        raise TooLarge(f"A model has at most {MAX_OUTPUTS} outputs. Name fewer.", "outputs")
+    seed = secrets.randbelow(MAX_SEED + 1) if given.seed is None else given.seed
+    candidates = given.algorithm.resolved_candidates(given.candidates)
+    options = given.model_copy(
+        update={"inputs": inputs, "outputs": outputs, "seed": seed, "candidates": candidates}
+    )
+    names = [*outputs, *inputs]
+    data = signals_of(problem.data, names, "data")
+    test_data = problem.test_data and signals_of(problem.test_data, names, "test_data")
+    training, test = prepare_for_training(data, test_data, options.preparation)
+    task = Task(Frame.of(training, outputs, inputs), candidates, options.estimator, seed)
+    options.algorithm.check(task)
+    if options.estimator is not None:
+        options.estimator.check(task.frame)
+    return Checked(options, task, training, test)

@@ -1,0 +1,68 @@
+"""Compile the kernels ahead of the first job."""
+
+import contextlib
+import hashlib
+from pathlib import Path
+from typing import Any, get_args
+
+import numba
+import numpy as np
+from llvmlite.binding import get_host_cpu_name
+
+from narxis.core import kernels
+from narxis.core.data.record import Record
+from narxis.core.engine.long_runs import LONG_RUN
+from narxis.core.estimators.registry import AnyEstimator
+from narxis.core.job.identify import identify
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import Problem
+from narxis.core.job.registry import AnyAlgorithm
+from narxis.core.kernels.orthogonal import dot
+from narxis.core.model.importing import ModelImport, import_model
+from narxis.core.model.insight import InsightOptions, insight
+from narxis.core.model.predict import predict
+from narxis.core.schema.prediction import PredictOptions
+
+
+def _marker() -> Path:
+    """A file beside numba's cache, named for all that the cache is keyed by."""
+    sources = sorted(Path(kernels.__file__).parent.glob("*.py"))
+    processor = numba.config.CPU_NAME or get_host_cpu_name()
+    key = [numba.__version__, processor, *(source.stat().st_mtime for source in sources)]
+    dispatcher: Any = dot
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+    return Path(dispatcher.stats.cache_path) / f"warm-{digest}"
+
+
+def is_cold() -> bool:
+    """Whether the next job may have to wait for the compiler."""
+    return not _marker().exists()
+
+
+def _members(union: Any) -> list[Any]:
+    return [member() for member in get_args(get_args(union)[0])]
+
+
+def warm_up() -> None:
+    """Load every kernel into this process, compiling those that are not yet on disk."""
+    rng = np.random.default_rng(0)
+    u, noise = rng.uniform(-1, 1, (2, 80))
+    record = Record({"u": u, "y": np.roll(u + u**2, 1) + 0.1 * (noise + np.roll(noise, 1))})
+    linear = {"output_lags": 1, "input_lags": 1, "degree": 1}
+    jobs: list[dict[str, Any]] = [
+        *({"algorithm": algorithm, "candidates": linear} for algorithm in _members(AnyAlgorithm)),
+        *({"algorithm": {"name": "frols"}, "estimator": one} for one in _members(AnyEstimator)),
+        {"algorithm": {"name": "floating"}, "candidates": {"noise_lags": 1}},
+    ]
+    for job in jobs:
+        model = identify(Problem(record, JobOptions(seed=0, **job))).model
+    long = Record(
+        {name: np.resize(values, 3 * LONG_RUN) for name, values in record.columns.items()}
+    )
+    brief = {"algorithm": {"name": "metamss", "max_iter": 1}, "preparation": {"decimate": 2}}
+    identify(Problem(long, JobOptions.model_validate(brief)))
+    for horizon in (None, 3):
+        predict(model, record, PredictOptions(horizon=horizon))
+    insight(import_model(ModelImport(equations=["y(k) = abs(u(k))"])), InsightOptions(points=2))
+    with contextlib.suppress(OSError):
+        _marker().touch()

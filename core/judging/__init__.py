@@ -1,0 +1,1 @@
+"""Compare models of any kind on data that they were not fitted to."""

@@ -1,0 +1,120 @@
+"""Models from outside. Nothing in an import is taken on trust."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pydantic import TypeAdapter, ValidationError
+
+from narxis.core.data.signals import listing
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.terms import Monomial
+from narxis.core.engine.translation import factors_of, monomial_of
+from narxis.core.errors import InvalidInput, TooLarge
+from narxis.core.limits import MAX_DEGREE, MAX_TERMS, MAX_VARIABLES
+from narxis.core.schema.base import SignalName
+from narxis.core.schema.model import Equation, Model, ModelImport, Term
+from narxis.core.schema.notation import equation_text, parse_equation, term_text
+
+__all__ = ["ModelImport", "import_model"]
+
+_NAME = TypeAdapter[str](SignalName)
+_MOST_PRODUCTS = 4 * MAX_TERMS * MAX_DEGREE
+
+
+def import_model(source: ModelImport) -> Model:
+    """A model that is sure to run. Names, text and `max_lag` are rebuilt from the factors."""
+    equations = [
+        _parsed(given, f"equations.{index}") if isinstance(given, str) else given
+        for index, given in enumerate(source.equations)
+    ]
+    factors = [
+        factor
+        for equation in equations
+        for term in equation.terms + equation.noise_terms
+        for factor in term.factors
+    ]
+    if len({(f.signal, f.lag, f.offset, f.transform) for f in factors}) > MAX_VARIABLES:
+        raise TooLarge(f"A model reads at most {MAX_VARIABLES:,} lagged signals.", "equations")
+    outputs = [equation.output for equation in equations]
+    read = dict.fromkeys(factor.signal for factor in factors if not factor.noise)
+    inputs = (
+        [name for name in read if name not in outputs] if source.inputs is None else source.inputs
+    )
+    _check_signals(source, outputs, inputs)
+    names_only = Frame.without_data(outputs, inputs)
+    return Model(
+        inputs=inputs,
+        outputs=outputs,
+        max_lag=max((factor.lag for factor in factors), default=0),
+        equations=[_rebuilt(equation, names_only, i) for i, equation in enumerate(equations)],
+        preparation=source.preparation,
+        sample_period=source.sample_period,
+        ranges=source.ranges,
+    )
+
+
+def _parsed(text: str, field: str) -> Equation:
+    # Counting the operators refuses a huge equation before the parser spends time on it.
+    if sum(map(text.count, "+-*")) > _MOST_PRODUCTS:
+        raise TooLarge(f"An equation has at most {MAX_TERMS} terms.", field)
+    output, parts = parse_equation(text, field)
+    try:
+        _NAME.validate_python(output)
+    except ValidationError:
+        raise InvalidInput("A name has 1 to 200 characters and no control codes.", field) from None
+    terms = [Term.model_construct(name="", factors=f, coefficient=c) for c, f in parts]
+    return Equation.model_construct(output=output, text="", terms=terms)
+
+
+def _check_signals(source: ModelImport, outputs: list[str], inputs: list[str]) -> None:
+    for name, count in Counter([*outputs, *inputs]).items():
+        if count > 1:
+            raise InvalidInput(
+                f"{name!r} appears twice: a signal is one input, or has one equation.",
+                "inputs" if name in inputs else "equations",
+            )
+    if source.outputs not in (None, outputs):
+        raise InvalidInput(f"The equations are for {listing(outputs)}, in that order.", "outputs")
+    known = {*outputs, *inputs}
+    for name, (low, high) in source.ranges.items():
+        if name not in known:
+            raise InvalidInput(f"{name!r} is not a signal of the model.", "ranges")
+        if not 0 <= high - low < math.inf:
+            raise InvalidInput(f"The range of {name!r} must be [lowest, highest].", "ranges")
+
+
+def _rebuilt(equation: Equation, frame: Frame, output: int) -> Equation:
+    field = f"equations.{output}"
+    merged: dict[Monomial, Term] = {}
+    for term in equation.terms + equation.noise_terms:
+        monomial = monomial_of(term.factors, frame, output, field)
+        if len(monomial) > MAX_DEGREE:
+            raise InvalidInput(f"A term has at most {MAX_DEGREE} factors, with powers.", field)
+        factors = factors_of(monomial, frame)
+        name, twin = term_text(factors), merged.get(monomial)
+        coefficient = term.coefficient + (twin.coefficient if twin else 0)
+        if not math.isfinite(coefficient):
+            raise InvalidInput(f"The coefficient of {name} is not finite.", field)
+        figures = {} if twin else {"std_error": term.std_error, "err": term.err}
+        merged[monomial] = Term(name=name, factors=factors, coefficient=coefficient, **figures)
+    terms = [term for monomial, term in merged.items() if not frame.has_noise(monomial)]
+    noise_terms = [term for monomial, term in merged.items() if frame.has_noise(monomial)]
+    if max(len(terms), len(noise_terms)) > MAX_TERMS:
+        raise TooLarge(f"An equation has at most {MAX_TERMS} terms.", field)
+    growth = equation.error_growth
+    if growth and not (len(growth.steps) == len(growth.rmse) and _rising(growth.steps)):
+        raise InvalidInput("`steps` must rise, with one `rmse` each.", f"{field}.error_growth")
+    return Equation(
+        output=equation.output,
+        text=equation_text(equation.output, terms + noise_terms),
+        terms=terms,
+        noise_terms=noise_terms,
+        noise_std=equation.noise_std,
+        error_growth=growth,
+    )
+
+
+def _rising(steps: Sequence[int]) -> bool:
+    return all(earlier < later for earlier, later in pairwise(steps))

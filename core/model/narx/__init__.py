@@ -1,0 +1,1 @@
+"""The kind `narx`: polynomial equations."""

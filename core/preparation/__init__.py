@@ -1,0 +1,1 @@
+"""From the data as it was sent to the rows that a model sees."""

@@ -1,0 +1,114 @@
+"""Apply a job's preparation to its data, and repeat it on new data."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from narxis.core.arrays import Floats, Ints
+from narxis.core.data.clock import on_the_clock, same_period
+from narxis.core.data.record import Record
+from narxis.core.data.signals import require_columns
+from narxis.core.errors import InvalidInput
+from narxis.core.kernels.summaries import extremes
+from narxis.core.preparation.resampling import decimated, interpolated
+from narxis.core.schema.model import Model
+from narxis.core.schema.preparation import Preparation
+
+
+class Prepared(NamedTuple):
+    """A record as the model sees it."""
+
+    record: Record
+    rows: Ints | None = None
+    """For each row, the source row at or just before it. None where they are the same rows."""
+    time: Floats | None = None
+    """For each row, its time in the source's seconds. None unless the record was resampled."""
+
+
+def prepare_for_training(
+    data: Record, test_data: Record | None, preparation: Preparation
+) -> tuple[Record, Record | None]:
+    """The rows to learn from and the rows to score."""
+    if test_data is not None and preparation.test_fraction:
+        raise InvalidInput("Give test_data or a test fraction, not both.", "test_data")
+    even, step = _evenly_spaced(data, preparation, "data")
+    if preparation.test_fraction:
+        # Cutting comes first, so that the filter carries nothing of the test rows into training.
+        cut = _first_test_row(even.record.rows, preparation.test_fraction)
+        parts = even.record.between(0, cut), even.record.between(cut, even.record.rows)
+        training, test = (_thinned(Prepared(part), step, preparation).record for part in parts)
+        return training, test
+    training = _thinned(even, step, preparation).record
+    if test_data is None:
+        return training, None
+    return training, _repeated(test_data, preparation, training.sample_period, "test_data").record
+
+
+def prepare_for_prediction(record: Record, model: Model) -> Prepared:
+    """The record prepared as the model's training data was."""
+    return _repeated(record, model.preparation, model.sample_period, "data")
+
+
+def _repeated(
+    record: Record, preparation: Preparation, period: float | None, field: str
+) -> Prepared:
+    prepared = _thinned(*_evenly_spaced(record, preparation, field), preparation)
+    found = prepared.record.sample_period
+    if period and found and not same_period(period, found):
+        raise InvalidInput(
+            f"This data has a sample period of {found / preparation.decimate:.6g} s, but the "
+            f"training data had {period / preparation.decimate:.6g} s, and a model holds for one "
+            "period only. Match them with the source's step, or train with preparation.resample.",
+            field,
+        )
+    return prepared
+
+
+def _evenly_spaced(record: Record, preparation: Preparation, field: str) -> tuple[Prepared, int]:
+    """The record on an even clock, and the step that remains to be taken through it."""
+    if preparation.resample is None:
+        return Prepared(on_the_clock(record, field)), preparation.decimate
+    grid = interpolated(
+        record, preparation.resample, preparation.max_gap, preparation.anti_alias, field
+    )
+    return Prepared(grid.record, grid.rows, grid.time), grid.refinement * preparation.decimate
+
+
+def _thinned(even: Prepared, step: int, preparation: Preparation) -> Prepared:
+    if step == 1:
+        return even
+    record, kept = decimated(even.record, step, preparation.anti_alias)
+    if even.rows is None or even.time is None:
+        return Prepared(record, kept)
+    return Prepared(record, even.rows[kept], even.time[kept])
+
+
+def _first_test_row(rows: int, fraction: float) -> int:
+    cut = round(rows * (1 - fraction))
+    if not 0 < cut < rows:
+        raise InvalidInput(
+            f"A test fraction of {fraction:g} leaves none of the {rows} rows "
+            f"to {'test' if cut else 'learn'} on.",
+            "preparation.test_fraction",
+        )
+    return cut
+
+
+def signals_of(record: Record, names: list[str], field: str) -> Record:
+    """Only these columns, which must exist, be equally long and hold no infinity."""
+    require_columns(names, list(record.columns), field)
+    columns, rows = {}, record.rows
+    for name in names:
+        column = np.asarray(record.columns[name], np.float64)
+        if column.shape != (rows,):
+            raise InvalidInput(
+                f"Column {name!r} has {column.size} rows, but the first has {rows}.", field
+            )
+        # Any other layout, or a read-only one, would have every kernel compiled again.
+        columns[name] = column if column.flags.carray else column.copy()
+        low, high, _ = extremes(columns[name])
+        if low == -math.inf or high == math.inf:
+            row = int(np.isinf(column).argmax())
+            raise InvalidInput(f"Column {name!r} is infinite at row {row}.", field)
+    return Record(columns, record.breaks, record.sample_period, record.time, record.counted)

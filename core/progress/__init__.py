@@ -1,0 +1,1 @@
+"""How a running search reports, stops and resumes."""

@@ -1,0 +1,107 @@
+"""Progress, stopping and checkpoints, as a search sees them."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from narxis.core.progress.observer import Observer
+from narxis.core.schema.progress import Progress
+from narxis.core.schema.result import StopReason
+
+State = dict[str, Any]
+_NOBODY = Observer()
+
+
+@dataclass
+class _Shared:
+    observer: Observer
+    time_limit: float | None
+    started: float
+    states: dict[str, State] = field(default_factory=dict)
+    stop_reason: StopReason = "completed"
+    fraction: float = 0.0
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """One part of a job, with its own range of the progress bar and its own checkpoint."""
+
+    _shared: _Shared
+    _key: str = ""
+    _start: float = 0.0
+    _width: float = 1.0
+    _stage: str | None = None
+
+    @classmethod
+    def start(cls, observer: Observer | None = None, time_limit: float | None = None) -> "Monitor":
+        shared = _Shared(observer or _NOBODY, time_limit, time.monotonic())
+        if saved := shared.observer.load_checkpoint():
+            checkpoint = json.loads(saved)
+            shared.states = checkpoint["states"]
+            shared.started -= checkpoint["elapsed"]
+        return cls(shared)
+
+    def part(self, name: str, start: float, stop: float, stage: str | None = None) -> "Monitor":
+        """The piece of this part's work from fraction `start` to `stop`.
+
+        With a `stage`, whatever runs inside is shown under that name and without its scores.
+        """
+        offset, width = self._start + start * self._width, (stop - start) * self._width
+        return Monitor(self._shared, f"{self._key}/{name}", offset, width, self._stage or stage)
+
+    @property
+    def stop_reason(self) -> StopReason:
+        return self._shared.stop_reason
+
+    @property
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._shared.started
+
+    def stopped(self) -> bool:
+        """Whether to wind up now with the best model so far. Once True, it stays True."""
+        shared = self._shared
+        if shared.stop_reason == "completed":
+            if shared.observer.should_stop():
+                shared.stop_reason = "canceled"
+            elif shared.time_limit is not None and self._elapsed > shared.time_limit:
+                shared.stop_reason = "time_limit"
+        return shared.stop_reason != "completed"
+
+    def advance(
+        self, fraction: float, stage: str, iteration: int = 0, best_score: float | None = None
+    ) -> None:
+        """Report that this part is `fraction` done."""
+        shared, elapsed = self._shared, self._elapsed
+        if shared.observer is _NOBODY:
+            return
+        done = shared.fraction = max(shared.fraction, self._start + min(fraction, 1) * self._width)
+        left = max(elapsed * (1 - done) / done, 0.0) if done > 0 else None
+        if left is not None and shared.time_limit is not None:
+            left = min(left, max(shared.time_limit - elapsed, 0.0))
+        progress = Progress(
+            fraction=min(done, 1.0),
+            stage=self._stage or stage,
+            iteration=iteration,
+            best_score=None if self._stage else best_score,
+            seconds_left=left,
+        )
+        shared.observer.report(progress)
+
+    def keep(self, state: State) -> None:
+        """Put a finished part's outcome into every later checkpoint."""
+        self._shared.states[self._key] = state
+        self.checkpoint(lambda: state)
+
+    def checkpoint(self, state: Callable[[], State]) -> None:
+        """Offer this part's whole state, as JSON values; it is built only when it is wanted."""
+        shared = self._shared
+        if shared.stop_reason == "completed" and shared.observer.wants_checkpoint():
+            shared.states[self._key] = json.loads(json.dumps(state()))
+            saved = {"elapsed": self._elapsed, "states": shared.states}
+            shared.observer.save_checkpoint(json.dumps(saved).encode())
+
+    def restore(self) -> State | None:
+        """This part's last checkpoint, if an earlier attempt saved one."""
+        return self._shared.states.get(self._key)

@@ -1,0 +1,147 @@
+"""Select process and noise terms together."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from narxis.core.arrays import Floats
+from narxis.core.engine.compression import cheapest_for
+from narxis.core.engine.criteria import criterion
+from narxis.core.engine.design import Design
+from narxis.core.engine.dictionary import Dictionary
+from narxis.core.engine.floating import FloatingSearch, steps_within
+from narxis.core.engine.forward import Forward
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.prediction import residuals
+from narxis.core.engine.prior import Prior
+from narxis.core.engine.regression import Regression
+from narxis.core.engine.terms import Monomial
+from narxis.core.estimators.base import until_converged
+from narxis.core.estimators.least_squares import LeastSquares
+from narxis.core.kernels.orthogonal import EXACT
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.space import Offer
+
+_MAX_ROUNDS = 6
+_GENEROUS_SIZE = 30
+_FIRST_DESCENT, _USUAL_STEPS = 20, 300
+
+
+class Found(NamedTuple):
+    """A structure. With noise terms, the design's frame holds its converged residuals."""
+
+    design: Design
+    coefficients: Floats
+    score: float
+    rss: float
+
+
+class JointSearch:
+    """Floating search, repeated with the best model's residuals among the candidates."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        output: int,
+        offer: Offer,
+        monitor: Monitor,
+        max_terms: int,
+        work: float,
+        prior: Callable[[Dictionary, int, Sequence[Monomial]], Prior] = Prior.structural,
+    ) -> None:
+        self._frame, self._output, self._offer, self._monitor = frame, output, offer, monitor
+        self._max_terms, self._work, self._make_prior = max_terms, work, prior
+        self._rows = frame.rows(offer.warmup)
+        self._searched = Regression(frame, output, offer.process, self._rows)
+        self.convergence: list[float] = []
+
+    def run(self) -> Found:
+        """Each round starts from the last one's terms, and tunes the prior to their number."""
+        offer = self._offer
+        forced_noise = any(map(self._frame.has_noise, offer.include))
+        noisy = forced_noise or bool(offer.noise)
+        rounds = _MAX_ROUNDS if noisy else 2
+        dictionary, frame = offer.process, self._frame
+        prior = self._make_prior(dictionary, self._rows.size, ())
+        found = self._search(frame, dictionary, prior, [], self._monitor.part("", 0, 1 / rounds))
+        # Forced noise terms had no residuals to work with, so that model is only a start.
+        models = [] if forced_noise else [found]
+        if found.rss <= EXACT * found.design.triangle.total:
+            rounds = 1
+        elif noisy:
+            dictionary = dictionary.joined(Dictionary.of(offer.noise))
+            frame = self._generous_residuals(offer.process)
+            prior = self._make_prior(dictionary, self._rows.size, ())
+        tried: set[frozenset[Monomial]] = set()
+        for number in range(1, rounds):
+            terms = found.design.terms
+            if self._monitor.stopped() or frozenset(terms) in tried:
+                break
+            if number > 1:
+                tried.add(frozenset(terms))
+            process = [term for term in terms if not frame.has_noise(term)]
+            prior = self._make_prior(dictionary, self._rows.size, process)
+            part = self._monitor.part("", number / rounds, (number + 1) / rounds)
+            found = self._search(frame, dictionary, prior, terms, part)
+            models.append(found)
+            frame = found.design.frame if noisy else frame
+            if set(found.design.terms) == set(terms) and not found.design.has_noise:
+                break
+        scored = [self._scored(model, dictionary, prior) for model in models or [found]]
+        return min(scored, key=lambda model: model.score)
+
+    def _search(
+        self,
+        frame: Frame,
+        dictionary: Dictionary,
+        prior: Prior,
+        start: Sequence[Monomial],
+        monitor: Monitor,
+    ) -> Found:
+        if frame is not self._searched.frame or dictionary is not self._searched.dictionary:
+            self._searched = Regression(frame, self._output, dictionary, self._rows)
+        forced = dictionary.indices(self._offer.include)
+        steps = steps_within(self._work, self._searched)
+        passes = min(steps, _USUAL_STEPS) + _FIRST_DESCENT
+        regression = self._searched = cheapest_for(self._searched, passes, monitor.stopped)
+        search = FloatingSearch(regression, prior, forced, self._max_terms, steps, monitor.stopped)
+        for score in search.run(dictionary.indices(start)):
+            self.convergence.append(lowest := min([score, *self.convergence[-1:]]))
+            done = search.steps / max(steps, 1)
+            monitor.advance(done, "floating search", len(self.convergence), lowest)
+        terms = dictionary.terms(dict.fromkeys([*forced, *search.best]))
+        return fitted(Design(frame, self._output, terms, self._offer.warmup), monitor)
+
+    def _scored(self, found: Found, dictionary: Dictionary, prior: Prior) -> Found:
+        cost = prior.cost(dictionary, dictionary.indices(found.design.terms))
+        return found._replace(score=self._rows.size * math.log(found.rss / self._rows.size) + cost)
+
+    def _generous_residuals(self, process: Dictionary) -> Frame:
+        """A long model stands in for the noise terms, as a first guess at the innovations."""
+        regression = Regression(self._frame, self._output, process, self._rows)
+        size = min(_GENEROUS_SIZE, len(process), max(self._rows.size // 10, 1))
+        forward = Forward(regression, size, self._monitor.stopped)
+        forward.grow(size)
+        path = forward.triangle.rss_path
+        if not path.size:
+            return self._frame
+        scores = criterion("bic", path, np.arange(1, path.size + 1), self._rows.size, len(process))
+        for position in range(path.size - 1, scores.argmin(), -1):
+            forward.drop(position)
+        errors = np.zeros(self._frame.samples)
+        errors[self._rows] = forward.residual
+        return self._frame.with_series(self._frame.noise_of(self._output), errors)
+
+
+def fitted(design: Design, monitor: Monitor) -> Found:
+    """Estimate a structure, and leave its own residuals in the design. The score is not set."""
+    coefficients = until_converged(LeastSquares().solve, design, monitor, 1e-3).coefficients
+    target = design.frame.series[design.output][design.rows]
+    floor = EXACT * float(target @ target)
+    errors = residuals(design.frame, design.polynomial(coefficients), design.warmup)
+    if errors is None:
+        return Found(design, coefficients, math.inf, math.inf)
+    rss = max(float(errors @ errors), floor)
+    return Found(design.with_residuals(errors), coefficients, math.inf, rss)

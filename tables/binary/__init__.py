@@ -1,0 +1,1 @@
+"""Readers of arrays, workbooks, MATLAB and Parquet files."""

@@ -1,0 +1,1 @@
+"""From a file's cells to columns of numbers and a time axis."""

@@ -1,0 +1,1 @@
+"""From the sources that a request names to one record."""

@@ -1,0 +1,225 @@
+"""Gather the rows that data sources name into one record."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from narxis.core.arrays import Floats
+from narxis.core.data.clock import typical_step
+from narxis.core.data.record import Record
+from narxis.core.data.signals import listing, require_columns
+from narxis.core.errors import InvalidInput
+from narxis.tables.columns.axis import axes_among, axis_named
+from narxis.tables.limits import require_size
+from narxis.tables.options import NO_TIME
+from narxis.tables.sources.joining import side_by_side
+from narxis.tables.sources.source import Data, Signal, Source, sources_of
+from narxis.tables.table import Table, TimeAxis
+
+Load = Callable[[str], Table]
+
+
+class _Request(NamedTuple):
+    load: Load
+    named: Collection[str]
+    """The columns that the job or model names."""
+    outputs: Collection[str]
+    complete: bool
+    """Whether no other column can be needed."""
+
+
+def resolve(
+    data: Data,
+    load: Load,
+    field: str = "data",
+    *,
+    outputs: Sequence[str] | None = None,
+    inputs: Sequence[str] | None = None,
+) -> Record:
+    """The experiments end to end. Given both lists of signals, no other column is fetched."""
+    named = {*(outputs or []), *(inputs or [])}
+    request = _Request(
+        cache(load), named, outputs or [], outputs is not None and inputs is not None
+    )
+    sources = sources_of(data)
+    fields = [f"{field}.{at}" for at in range(len(sources))] if isinstance(data, list) else [field]
+    records = []
+    rows = 0
+    for source, place in zip(sources, fields, strict=True):
+        own = request._replace(named={*named, *filter(None, [source.experiment])})
+        records.append(_divided(_sliced(_whole(source, own, place), source, place), source, place))
+        rows += records[-1].rows
+        require_size(rows, len(records[-1].columns), field)
+    return records[0] if len(records) == 1 else _end_to_end(records, fields, request)
+
+
+def _whole(source: Source, request: _Request, field: str) -> Record:
+    if source.signals:
+        return _joined(source, source.signals, request, field)
+    if source.dataset:
+        table = request.load(source.dataset)
+        description = table.description
+        counters = {column.name for column in description.columns if column.role != "signal"}
+        units = {column.name: column.unit for column in description.columns}
+        axis = description.time
+        if source.time and source.time != (axis and axis.column):
+            axis = _chosen_axis(source.time, table.columns, units.get(source.time), field)
+        period = (
+            description.sample_period if axis == description.time or not description.time else None
+        )
+        return _record(table.columns, axis, counters, period, request, field)
+    columns = {
+        name: np.array(values, np.float64) for name, values in (source.columns or {}).items()
+    }
+    axes = axes_among(columns, {}) if len(columns) > 1 else []
+    axis = (
+        _chosen_axis(source.time, columns, None, field) if source.time else next(iter(axes), None)
+    )
+    return _record(columns, axis, {found.column for found in axes}, None, request, field)
+
+
+def _chosen_axis(
+    name: str, columns: Collection[str], unit: str | None, field: str
+) -> TimeAxis | None:
+    if name == NO_TIME:
+        return None
+    require_columns([name], list(columns), f"{field}.time")
+    return axis_named(name, unit)
+
+
+def _record(
+    columns: Mapping[str, Floats],
+    axis: TimeAxis | None,
+    counters: set[str],
+    period: float | None,
+    request: _Request,
+    field: str,
+) -> Record:
+    if axis and axis.column in request.outputs:
+        # What is being modelled is no clock, whatever its name: t may be a rising temperature.
+        axis, period = None, None
+    hidden = {*counters, axis and axis.column}.difference(request.named)
+    names = [name for name in columns if name not in hidden]
+    # If a name is absent, the error that follows should list every column.
+    if request.complete and all(name in columns for name in request.named):
+        names = [name for name in names if name in request.named] or names
+    if not names:
+        raise InvalidInput(f"The data has no signal, only {listing(list(columns))}.", field)
+    return _timed({name: columns[name] for name in names}, columns, axis, period)
+
+
+def _timed(
+    signals: dict[str, Floats],
+    columns: Mapping[str, Floats],
+    axis: TimeAxis | None,
+    period: float | None,
+) -> Record:
+    if axis is None:
+        return Record(signals, sample_period=period)
+    seconds, stamps = axis.seconds_per_unit, columns[axis.column]
+    time = stamps if seconds in (None, 1) else stamps * seconds
+    return Record(signals, sample_period=period, time=time, counted=seconds is None)
+
+
+def _joined(source: Source, signals: dict[str, Signal], request: _Request, field: str) -> Record:
+    parts: dict[str, Record] = {}
+    origins: dict[str, datetime] = {}
+    for name, signal in signals.items():
+        table = request.load(signal.dataset)
+        description, place = table.description, f"{field}.signals.{name}.column"
+        axis = None if source.time else description.time
+        period = None if source.time and description.time else description.sample_period
+        values = table.columns[_column_of(signal, table, place)]
+        parts[name] = _timed({name: values}, table.columns, axis, period)
+        require_size(values.size, len(signals), field)
+        if axis and axis.origin:
+            origins[name] = datetime.fromisoformat(axis.origin)
+    first = min(origins.values(), default=datetime.min)
+    for name, origin in origins.items():
+        if (time := parts[name].time) is not None and origin != first:
+            parts[name] = replace(parts[name], time=time + (origin - first).total_seconds())
+    joined = side_by_side(list(parts.values()), len(origins) in (0, len(parts)), field)
+    if not source.time:
+        return joined
+    axis = _chosen_axis(source.time, joined.columns, None, field)
+    return _record(joined.columns, axis, set(), joined.sample_period, request, field)
+
+
+def _column_of(signal: Signal, table: Table, field: str) -> str:
+    if signal.column:
+        require_columns([signal.column], list(table.columns), field)
+        return signal.column
+    names = [column.name for column in table.description.columns if column.role == "signal"]
+    if len(names) != 1:
+        raise InvalidInput(f"Name the column. The columns are {listing(names)}.", field)
+    return names[0]
+
+
+def _sliced(record: Record, source: Source, field: str) -> Record:
+    if (source.start, source.stop, source.step) == (0, None, 1):
+        return record
+    rows = slice(source.start, source.stop, source.step)
+    if not range(record.rows)[rows]:
+        raise InvalidInput(
+            f"Rows {source.start} up to {'the end' if source.stop is None else source.stop} hold "
+            f"nothing: the source has {record.rows} rows, counted from 0.",
+            f"{field}.start",
+        )
+    return replace(
+        record,
+        columns={name: np.ascontiguousarray(v[rows]) for name, v in record.columns.items()},
+        time=None if record.time is None else np.ascontiguousarray(record.time[rows]),
+        sample_period=record.sample_period and record.sample_period * source.step,
+    )
+
+
+def _divided(record: Record, source: Source, field: str) -> Record:
+    if not source.experiment:
+        return record
+    require_columns([source.experiment], list(record.columns), f"{field}.experiment")
+    columns = dict(record.columns)
+    labels = columns.pop(source.experiment)
+    if not columns:
+        raise InvalidInput("The data has no signal beside this column.", f"{field}.experiment")
+    # A label may stand on the first row of its experiment alone.
+    labelled = np.flatnonzero(~np.isnan(labels))
+    return replace(record, columns=columns, breaks=labelled[1:][np.diff(labels[labelled]) != 0])
+
+
+def _end_to_end(records: list[Record], fields: list[str], request: _Request) -> Record:
+    names = list(records[0].columns)
+    if request.complete:
+        names = (
+            sorted({name for r in records for name in r.columns if name in request.named}) or names
+        )
+    for record, field in zip(records, fields, strict=True):
+        require_columns(names, list(record.columns), field)
+        if not request.complete:
+            require_columns(list(record.columns), names, fields[0])
+    columns = {name: np.concatenate([r.columns[name] for r in records]) for name in names}
+    starts = np.cumsum([0, *(record.rows for record in records[:-1])])
+    parts = zip(starts, records, strict=True)
+    breaks = np.concatenate([start + np.append(0, record.breaks) for start, record in parts])[1:]
+    periods = [record.sample_period for record in records]
+    if all(record.time is None for record in records) and len(set(periods) - {None}) <= 1:
+        return Record(columns, breaks, next(filter(None, periods), None))
+    in_seconds = (r.time for r in records if r.time is not None and not r.counted)
+    usual = next(filter(None, periods), None) or next(
+        filter(None, (typical_step(np.diff(time)) for time in in_seconds)), None
+    )
+    time = np.concatenate([_stamps(record, usual or 1.0) for record in records])
+    return Record(columns, breaks, None, time, counted=usual is None)
+
+
+def _stamps(record: Record, usual_period: float) -> Floats:
+    """An experiment that does not tell its own period is taken to share that of the others."""
+    period = record.sample_period or usual_period
+    if record.time is None:
+        return np.arange(record.rows, dtype=np.float64) * period
+    if record.counted:
+        return record.time * (period / (typical_step(np.diff(record.time)) or 1))
+    return record.time

@@ -1,0 +1,1 @@
+"""Simulated systems, records and throwaway servers, for the tests and the benchmarks."""

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from narxis.core.data.record import Record
+from narxis.core.errors import InvalidInput
+from narxis.core.preparation.check.survey import check_data
+from testbed.systems import SYSTEMS
+
+
+def plant(rows=1000, delay=1, u=None):
+    rng = np.random.default_rng(0)
+    u = rng.uniform(-1, 1, rows) if u is None else u
+    y = lfilter([0] * delay + [0.5], [1, -0.6], u) + rng.normal(0, 0.01, u.size)
+    return {"u": u, "y": y}
+
+
+def findings(columns, *roles, **record):
+    return {f.kind: f for f in check_data(Record(columns, **record), *roles).findings}
+
+
+def test_sound_records_seldom_raise_an_alarm():
+    checks = [findings(system.realise(seed)) for system in SYSTEMS.values() for seed in range(10)]
+    assert sum(map(bool, checks)) <= 0.05 * len(checks), [list(found) for found in checks if found]
+
+
+def test_an_input_held_for_long_is_not_oversampling_or_saturation():
+    assert not findings(plant(u=np.repeat(np.random.default_rng(1).uniform(size=30), 100)))
+
+
+@pytest.mark.parametrize("factor", [50, 500])
+def test_the_suggested_step_cures_oversampling(factor):
+    coarse = plant(400)
+    fine = {
+        n: np.interp(np.arange(399 * factor) / factor, range(400), v) for n, v in coarse.items()
+    }
+    step = findings(fine)["oversampling"].suggested_step
+    assert factor / 10 <= step <= factor
+    assert "oversampling" not in findings({name: v[::step] for name, v in fine.items()})
+
+
+@pytest.mark.parametrize("delay", [3, 12, 30])
+def test_dead_time_is_found_to_the_sample_even_with_gaps(delay):
+    columns = plant(delay=delay)
+    assert findings(columns)["dead_time"].delay == delay
+    columns["y"][[300, 700]] = np.nan
+    assert findings(columns, breaks=np.array([500]))["dead_time"].delay == delay
+
+
+def test_an_input_needs_more_levels_than_the_degree():
+    columns = plant(u=np.random.default_rng(1).integers(3, size=500).astype(float))
+    assert not findings(columns, ["y"], ["u"], 2)
+    assert findings(columns, ["y"], ["u"], 3)["few_levels"].signals == ["u"]
+
+
+def test_constant_and_duplicate_channels_are_named_with_no_roles_given():
+    u, y = plant().values()
+    found = findings({"valve": u, "supply": np.full(1000, 24.0), "level": y, "copy": 3 - 2 * u})
+    assert {kind: finding.signals for kind, finding in found.items()} == {
+        "constant": ["supply"],
+        "duplicate": ["valve", "copy"],
+    }
+
+
+def test_one_pulse_in_a_long_record_is_not_a_constant():
+    u = np.zeros(100_000)
+    u[50_001] = 1
+    assert "constant" not in findings(plant(u=u))
+
+
+@pytest.mark.parametrize("rows", [1000, 100_000])
+def test_clipping_and_spikes_are_found(rows):
+    u, y = plant(rows).values()
+    assert findings({"u": u, "y": np.minimum(y, 0.5)})["saturation"].signals == ["y"]
+    y[[123, rows - 7]] = 9, -9
+    assert findings({"u": u, "y": y})["outliers"].rows == [123, rows - 7]
+
+
+def test_uneven_stamps_are_a_finding_and_an_unknown_column_is_an_error():
+    assert "irregular_time" in findings(plant(), time=np.sqrt(np.arange(1000.0)))
+    with pytest.raises(InvalidInput, match="no column 'z'"):
+        findings(plant(), ["z"])
+
+
+@pytest.mark.parametrize("rows", [1, 2, 60, 600])
+@pytest.mark.parametrize("scale", [0, 1e-300, 1e300, np.nan])
+def test_no_record_is_too_short_or_too_odd_to_check(rows, scale):
+    columns = {name: column * scale for name, column in plant(rows).items()}
+    columns["y"][::2] = np.nan
+    assert set(findings(columns)) <= {"constant", "few_levels"}
