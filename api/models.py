@@ -14,7 +14,7 @@ from narxis.api.submission import PROBLEMS, Order, Submitting
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.job.options import JobOptions
 from narxis.core.job.refit import refit_options
-from narxis.core.model.export import ExportFormat, export
+from narxis.core.model.export.formats import ExportFormat, export
 from narxis.core.model.export.table import prediction_csv
 from narxis.core.model.importing import import_model
 from narxis.core.model.insight import insight

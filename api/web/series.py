@@ -10,10 +10,9 @@ from narxis.api.web.thinning import Series, thinned
 from narxis.core.arrays import Floats
 from narxis.core.data.signals import require_columns
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import free_run
-from narxis.core.engine.translation import polynomials_of
 from narxis.core.errors import InvalidInput
 from narxis.core.job.problem import Problem, check
+from narxis.core.model.kinds import kind_of
 from narxis.core.model.predict import predict_arrays
 from narxis.core.schema.base import Options, Report
 from narxis.core.schema.model import Model
@@ -30,7 +29,7 @@ LastRow = Annotated[int | None, Query(ge=0)]
 router = APIRouter(prefix="/web")
 
 
-class Fit(Report):
+class FitPlot(Report):
     """One output and the model's free run, by row of the prepared data."""
 
     measured: Series
@@ -38,7 +37,7 @@ class Fit(Report):
     error: Series
 
     @classmethod
-    def of(cls, measured: Floats, simulated: Floats, start: int, stop: int | None) -> "Fit":
+    def of(cls, measured: Floats, simulated: Floats, start: int, stop: int | None) -> "FitPlot":
         return cls(
             measured=thinned(measured, start, stop),
             simulated=thinned(simulated, start, stop),
@@ -50,10 +49,10 @@ class RunRequest(Options):
     data: Data
 
 
-class Run(Report):
+class RunPlot(Report):
     """A model's free run on other data."""
 
-    fit: Fit
+    fit: FitPlot
     score: Score
     warnings: list[str]
 
@@ -84,13 +83,13 @@ async def fit(
     part: Part = "training",
     start: Row = 0,
     stop: LastRow = None,
-) -> Fit:
-    def run() -> Fit:
+) -> FitPlot:
+    def run() -> FitPlot:
         model_id = services.jobs.get(owner, job_id).model_id
         if model_id is None:
             raise InvalidInput("The job has no model to run.", "job_id")
         model, problem = services.models.get(owner, model_id), services.jobs.problem(owner, job_id)
-        return Fit.of(*_measured_and_simulated(model, problem, part, output), start, stop)
+        return FitPlot.of(*_measured_and_simulated(model, problem, part, output), start, stop)
 
     return await services.heavy(run)
 
@@ -104,17 +103,17 @@ async def run_on_other_data(
     services: Services,
     start: Row = 0,
     stop: LastRow = None,
-) -> Run:
+) -> RunPlot:
     """Unlike a prediction, the reply is short however long the record is."""
 
-    def run(body: RunRequest, _: bytes) -> Run:
+    def run(body: RunRequest, _: bytes) -> RunPlot:
         model = services.models.get(owner, model_id)
         require_columns([output], model.outputs, "output")
         record = services.datasets.record(owner, body.data, "data", model.outputs, model.inputs)
         predicted = predict_arrays(model, record, PredictOptions())
         measured = predicted.data.record.columns[output]
-        return Run(
-            fit=Fit.of(measured, predicted.outputs[output], start, stop),
+        return RunPlot(
+            fit=FitPlot.of(measured, predicted.outputs[output], start, stop),
             score=predicted.metrics[output],
             warnings=predicted.warnings,
         )
@@ -132,5 +131,5 @@ def _measured_and_simulated(
     if record is None:
         raise InvalidInput("The job has no test data.", "part")
     frame = Frame.of(record, model.outputs, model.inputs)
-    run = free_run(frame, polynomials_of(model, frame), model.max_lag)
+    run = kind_of(model).dynamics().free_run(frame, model.max_lag)
     return record.columns[output], run.outputs[model.outputs.index(output)]

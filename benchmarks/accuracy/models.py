@@ -9,11 +9,11 @@ from narxis.core.assessment.scoring import assess
 from narxis.core.assessment.validation import validate
 from narxis.core.data.record import Record
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.translation import polynomials_of
-from narxis.core.model.export import export
+from narxis.core.model.export.formats import export
 from narxis.core.model.export.table import prediction_csv
 from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.insight import InsightOptions, insight
+from narxis.core.model.kinds import kind_of
 from narxis.core.model.predict import predict, predict_arrays
 from narxis.core.schema.prediction import PredictOptions
 from testbed.true_models import CASES, HORIZONS, coverage, fit, verdicts
@@ -39,7 +39,7 @@ def _timings(sizes: list[int]) -> None:
     for rows in sizes:
         model, data = fit("S5", 0, rows=rows).model, Record(CASES["S5"].realise(1, rows))
         frame = Frame.of(data, model.outputs, model.inputs)
-        training = assess(frame, polynomials_of(model, frame), model.max_lag)
+        training = assess(frame, kind_of(model).dynamics(), model.max_lag)
         calls = {
             "100 steps ahead": partial(predict_arrays, model, data, PredictOptions(horizon=100)),
             "CSV of a prediction": partial(prediction_csv, predict(model, data, PredictOptions())),

@@ -19,7 +19,7 @@ from narxis.client import Client
 from narxis.core.data.record import Record
 from narxis.core.job.identify import identify
 from narxis.core.job.warmup import warm_up
-from narxis.core.model.export import ExportFormat, export
+from narxis.core.model.export.formats import ExportFormat, export
 from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.predict import Predictor
 from narxis.core.schema.prediction import PredictOptions

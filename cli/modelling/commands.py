@@ -166,7 +166,7 @@ def export(
     with one_line_errors():
         from narxis.cli.modelling.models import load_model
         from narxis.cli.terminal.output import write_out
-        from narxis.core.model.export import export as exported
+        from narxis.core.model.export.formats import export as exported
 
         format = format or (_SUFFIXES.get(out.suffix) if out else Format.json)
         if format is None:

@@ -12,7 +12,6 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.assessment.scoring import Assessment
-from narxis.core.engine.program import Program
 from narxis.core.kernels.summaries import extremes
 from narxis.core.schema.model import ErrorGrowth
 
@@ -40,10 +39,9 @@ def _plan(runs: int) -> tuple[Floats, Ints]:
 def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     """For each output, the error against the horizon; None where the residuals blow up."""
     frame, spans = training.frame, training.spans
-    for output, errors in enumerate(training.residuals):
-        if errors is None or not len(spans):
-            return [None] * frame.outputs
-        frame = frame.with_series(frame.noise_of(output), errors)
+    errors = [own for own in training.residuals if own is not None]
+    if len(errors) < frame.outputs or not len(spans):
+        return [None] * frame.outputs
     sizes = spans[:, 1] - spans[:, 0]
     ends = sizes.cumsum()
     rows = int(ends[-1])
@@ -53,13 +51,11 @@ def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     remaining = ends[span] - positions
     # Horizons near the length of the record have too few different runs to tell anything.
     lengths = np.minimum(np.minimum(lengths, remaining), max(rows // 4, 1))
-    measured = np.array(frame.series[: frame.outputs])
+    measured = frame.series[: frame.outputs]
     # A rare run that diverges counts as a wide miss, and does not swamp the others.
     miss = np.array([_WIDEST_MISS * (high - low) for low, high, _ in map(extremes, measured)])
-    program, runs = training.process, (spans[span, 1] - remaining, lengths)
-    if program.equation.size < sum(len(part.terms) for part in training.polynomials):
-        program = Program(frame, training.polynomials)
-    squares = program.squared_errors(program.channels(frame), runs, measured, miss)
+    runs = spans[span, 1] - remaining, lengths
+    squares = training.model.squared_errors(frame, errors, runs, miss)
     counts = np.bincount(lengths)[:0:-1].cumsum()[::-1]
     edges = _EDGES[: _EDGES.searchsorted(counts.size)]
     pooled = np.sqrt(np.add.reduceat(squares, edges, axis=1) / np.add.reduceat(counts, edges))
@@ -73,7 +69,7 @@ def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
 def _growth(
     steps: list[int], pooled: list[float], training: Assessment, output: int, rows: int
 ) -> ErrorGrowth:
-    scores, terms = training.scores[output], len(training.polynomials[output].terms)
+    scores, terms = training.scores[output], training.model.sizes[output]
     pooled[0] = scores.one_step.rmse or 0.0
     # Errors on new data exceed those on the fitted rows by about Akaike's final prediction factor.
     optimism = math.sqrt((rows + terms) / max(rows - terms, 1))

@@ -1,17 +1,15 @@
 """Errors of a model's predictions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame, rows_of
-from narxis.core.engine.prediction import process_program, residuals
-from narxis.core.engine.program import Program, Run
-from narxis.core.engine.simulator import divergence_limit
-from narxis.core.engine.terms import Polynomial
+from narxis.core.engine.program import Run
 from narxis.core.engine.threads import in_parallel
+from narxis.core.judging.dynamics import Dynamics
 from narxis.core.kernels.summaries import error_sums
 from narxis.core.schema.result import Score, Scores
 
@@ -20,9 +18,7 @@ class Assessment(NamedTuple):
     """A model run on one frame, from row `warmup` of each stretch."""
 
     frame: Frame
-    polynomials: Sequence[Polynomial]
-    process: Program
-    """The equations without their noise terms."""
+    model: Dynamics
     warmup: int
     spans: Ints
     residuals: list[Floats | None]
@@ -45,14 +41,12 @@ def score(measured: Floats, predicted: Floats) -> Score:
     return Score(rmse=math.sqrt(squares / rows), rrse=rrse)
 
 
-def assess(frame: Frame, polynomials: Sequence[Polynomial], warmup: int) -> Assessment:
+def assess(frame: Frame, model: Dynamics, warmup: int) -> Assessment:
     spans = frame.spans(warmup)
     rows = row_index(spans)
-    program = process_program(frame, polynomials)
-    limit = divergence_limit(frame.series[: frame.outputs])
     calls: list[Callable[[], Any]] = [
-        lambda: program.free_run(program.channels(frame), spans, limit),
-        *(partial(residuals, frame, polynomial, warmup) for polynomial in polynomials),
+        partial(model.free_run, frame, warmup),
+        *(partial(model.one_step_errors, frame, warmup, output) for output in model.outputs),
     ]
     run, *errors = in_parallel(lambda index: calls[index](), len(calls), frame.samples)
     scores = []
@@ -66,4 +60,4 @@ def assess(frame: Frame, polynomials: Sequence[Polynomial], warmup: int) -> Asse
                 diverged_at=run.diverged_at,
             )
         )
-    return Assessment(frame, polynomials, program, warmup, spans, errors, run, scores)
+    return Assessment(frame, model, warmup, spans, errors, run, scores)

@@ -155,8 +155,7 @@ def _baselines(
     short = min(training.warmup, max(_LINEAR_TERMS // len(signals), 1))
     place = {signal: index for index, signal in enumerate(signals)}
     variables = {(index, lag) for index in place.values() for lag in range(short + 1)}
-    terms = training.polynomials[output].terms
-    variables |= {(place[v.signal], v.lag) for term in terms for v in term if v.signal in place}
+    variables |= {(place[s], lag) for s, lag in training.model.lags(output) if s in place}
     source, lag = np.array(sorted(variables)).T.copy()
     series = np.array([frame.series[signal] for signal in signals])
     # The first variable is the output now, which the others predict.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narxis.core.auto.judge import Finalist, Verdict
+from narxis.core.auto.judge import Decision, Finalist
 from narxis.core.engine.terms import Polynomial
 
 
@@ -34,9 +34,9 @@ class Assembly(NamedTuple):
 
 
 def reason(
-    winner: Assembly, linear: Assembly, others: list[Assembly], verdicts: list[Verdict]
+    winner: Assembly, linear: Assembly, others: list[Assembly], decisions: list[Decision]
 ) -> str:
-    judged, rejected = sum(v.judged for v in verdicts), sum(v.rejected for v in verdicts)
+    judged, rejected = sum(v.judged for v in decisions), sum(v.rejected for v in decisions)
     sentences = [
         f"Of {judged} models, this one best balanced size against free-run error on held-out "
         f"blocks of the training data, where its RRSE was {winner.error:.3g}."

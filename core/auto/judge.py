@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from narxis.core.auto.race import Entry, Race, looks_true
 from narxis.core.auto.routes import Route, Stop
+from narxis.core.engine.equations import Equations
 from narxis.core.engine.terms import Polynomial
 from narxis.core.judging.probes import Probes
 
@@ -23,7 +24,7 @@ class Finalist(NamedTuple):
     looks_true: bool
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     winner: Finalist
     linear: Finalist
     others: list[Finalist]
@@ -36,7 +37,7 @@ class Verdict(NamedTuple):
 
 def judge(
     race: Race, probes: Probes, completed: Callable[[Polynomial, Route], Polynomial], stop: Stop
-) -> Verdict:
+) -> Decision:
     """`completed` refits a model on all the data, so that it is that model which is probed."""
 
     def finalist(entry: Entry) -> Finalist:
@@ -47,7 +48,9 @@ def judge(
         """The factor by which the probes weaken a model's claim; infinite rejects it."""
         if not one.model.terms and stop():
             return math.inf
-        failures = probes.failures([one.model], [reference.model])
+        failures = probes.failures(
+            *(Equations(race.scope.frame, [each.model]) for each in (one, reference))
+        )
         if one.looks_true:
             # Some true systems do blow up when driven hard, so strong evidence may outweigh that.
             return _GRAVE_DOUBT if failures.alike else _DOUBT if failures.wider else 1.0
@@ -78,7 +81,7 @@ def judge(
     for taken in (winner, linear):
         others.pop(frozenset(taken.model.terms), None)
     risky = doubt(winner) > _DOUBT
-    return Verdict(winner, linear, list(others.values()), len(ranked), rejected, risky)
+    return Decision(winner, linear, list(others.values()), len(ranked), rejected, risky)
 
 
 def _frontier(ranked: list[Entry]) -> list[Entry]:

@@ -5,17 +5,18 @@ import numpy as np
 from narxis.core.auto.anchor import Anchor, Anchored
 from narxis.core.auto.assembly import Assembly, reason
 from narxis.core.auto.finish import as_it_stands, ordered, with_noise_terms
-from narxis.core.auto.judge import Verdict, judge
+from narxis.core.auto.judge import Decision, judge
 from narxis.core.auto.race import EXACT_ERROR, Race, size_allowance
 from narxis.core.auto.routes import Route, least_squares, refined
 from narxis.core.auto.scope import Scope
-from narxis.core.auto.track import held_out_errors
+from narxis.core.engine.equations import Equations
 from narxis.core.engine.prediction import process_part
 from narxis.core.engine.terms import Polynomial, longest_lag
 from narxis.core.estimators.base import Estimate
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.simulation_error import Shooting, SimulationError, robust_errors
 from narxis.core.judging.folds import folds, in_runs, thinned
+from narxis.core.judging.held_out import held_out_errors
 from narxis.core.judging.probes import Probes
 from narxis.core.progress.monitor import Monitor
 from narxis.core.search.task import Contender, Evidence, Fit, Outcome, Task
@@ -58,12 +59,12 @@ class AutoSearch:
             for variable in term
         )
         races = [self._race(*pair) for pair in zip(self._scopes, parts, strict=True)]
-        verdicts = [verdict for verdict, _ in races]
-        linear = Assembly.of([verdict.linear for verdict in verdicts])
-        winner = Assembly.of([verdict.winner for verdict in verdicts])
+        decisions = [decision for decision, _ in races]
+        linear = Assembly.of([decision.linear for decision in decisions])
+        winner = Assembly.of([decision.winner for decision in decisions])
         others = [
-            Assembly.of([(v.others[place:] or [v.winner])[0] for v in verdicts])
-            for place in range(max(len(verdict.others) for verdict in verdicts))
+            Assembly.of([(v.others[place:] or [v.winner])[0] for v in decisions])
+            for place in range(max(len(decision.others) for decision in decisions))
         ]
         if self._coupled and (coupled := self._couple(linear, share * len(parts))):
             if coupled.merit < winner.merit or not separable:
@@ -83,12 +84,12 @@ class AutoSearch:
         return Outcome(
             fits,
             (Contender(winner.route, winner.error, fits), *runners_up),
-            reason(winner, linear, others, verdicts),
+            reason(winner, linear, others, decisions),
             self._task.estimator
             or (SimulationError() if any(winner.by_free_run) else LeastSquares()),
         )
 
-    def _race(self, scope: Scope, monitor: Monitor) -> tuple[Verdict, Evidence]:
+    def _race(self, scope: Scope, monitor: Monitor) -> tuple[Decision, Evidence]:
         estimator = self._task.estimator
         by_free_run = None if estimator is None else isinstance(estimator, SimulationError)
         anchor = Anchor(scope, self._folds, self._effort, monitor.part("anchor", 0, 0.1, "auto"))
@@ -103,10 +104,10 @@ class AutoSearch:
             monitor.part("race", 0.1, 0.9),
         )
         race.run(anchor)
-        verdict = judge(race, self._probes, self._completed, monitor.stopped)
+        decision = judge(race, self._probes, self._completed, monitor.stopped)
         offer = anchor.offer(centred=False)
-        warnings = [_RISKY] * verdict.risky
-        return verdict, Evidence(len(offer.process), None, race.convergence(), warnings=warnings)
+        warnings = [_RISKY] * decision.risky
+        return decision, Evidence(len(offer.process), None, race.convergence(), warnings=warnings)
 
     def _completed(self, model: Polynomial, route: Route) -> Polynomial:
         """A model from a sample of a long record, refitted on all of it."""
@@ -138,12 +139,20 @@ class AutoSearch:
             for fold in self._folds
             if fold.held_out
             for error in held_out_errors(
-                fold.held_out, [a.on(fold.training) for a in anchors], self._warmup, self._spread
+                fold.held_out,
+                Equations(training, [a.on(fold.training) for a in anchors]),
+                self._warmup,
+                self._spread,
             )
         ]
         models = [anchor.on(training) for anchor in anchors]
         error = float(np.mean(errors))
-        if error > EXACT_ERROR and self._probes.failures(models, linear.models).alike:
+        if (
+            error > EXACT_ERROR
+            and self._probes.failures(
+                Equations(training, models), Equations(training, linear.models)
+            ).alike
+        ):
             return None
         size = float(np.mean([len(model.terms) for model in models]))
         merit = (

@@ -1,32 +1,16 @@
 """One route's models on every fold, and their errors on the held-out blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from narxis.core.arrays import Floats
 from narxis.core.auto.routes import Route, Stop
-from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import free_run
+from narxis.core.engine.equations import Equations
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
 from narxis.core.judging.folds import Fold
-
-
-def held_out_errors(
-    blocks: Sequence[Frame], model: Sequence[Polynomial], warmup: int, spread: Floats
-) -> list[float]:
-    """Each block's free-run RMSE over the outputs' `spread`; infinite where the run diverges."""
-    outputs = [polynomial.output for polynomial in model]
-    errors = []
-    for block in blocks:
-        run = free_run(block, model, warmup)
-        misses = run.outputs - [block.series[output] for output in outputs]
-        if run.diverged_at is not None:
-            errors.append(np.inf)
-        else:
-            errors.append(float(np.mean(np.sqrt(np.nanmean(misses**2, axis=1)) / spread[outputs])))
-    return errors
+from narxis.core.judging.held_out import held_out_errors
 
 
 class Track:
@@ -64,7 +48,12 @@ class Track:
         if not moved or len(models) < len(self._judged):
             return False
         errors = [
-            held_out_errors(self._folds[fold].held_out, [model], self._warmup, self._spread)
+            held_out_errors(
+                self._folds[fold].held_out,
+                Equations(self.route.scope.frame, [model]),
+                self._warmup,
+                self._spread,
+            )
             for fold, model in zip(self._judged, models, strict=True)
         ]
         self.errors.append(np.concatenate(errors))

@@ -7,7 +7,7 @@ import numpy as np
 
 from narxis.core.arrays import Bools, Floats
 from narxis.core.engine.threads import in_parallel
-from narxis.core.kernels.structures import FreeRun, Memo, Subsets, error_share, revise
+from narxis.core.kernels.structures import Memo, RunPlan, Subsets, error_share, revise
 
 LONG_RUN = 20_000
 """Rows from which a free run is worth handing to another thread."""
@@ -17,7 +17,7 @@ class LongRuns:
     """Makes the runs that scoring has put off. `subsets` must not prune."""
 
     def __init__(
-        self, subsets: Subsets, run: FreeRun, memo: Memo, abandon: Callable[[], bool]
+        self, subsets: Subsets, run: RunPlan, memo: Memo, abandon: Callable[[], bool]
     ) -> None:
         self._subsets, self._run, self._memo, self._abandon = subsets, run, memo, abandon
         self._scratch, self._has_run = threading.local(), False

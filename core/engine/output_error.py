@@ -9,10 +9,8 @@ from scipy.linalg.lapack import dposv
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame, rows_of, rows_outside
-from narxis.core.engine.simulator import Simulator, divergence_limit
+from narxis.core.engine.simulator import RUNAWAY, Simulator, divergence_limit
 from narxis.core.kernels.orthogonal import weighted_difference
-
-_RUNAWAY = 1e3
 
 
 class Structure(NamedTuple):
@@ -45,7 +43,7 @@ class OutputError:
         weights: Floats | None = None,
     ) -> None:
         self.measured = np.nan_to_num(np.array([frame.series[signal] for signal in fed]))
-        limit = divergence_limit(self.measured, _RUNAWAY)
+        limit = divergence_limit(self.measured, RUNAWAY)
         self.simulator = Simulator(frame, dictionary, fed, warmup, limit)
         self.simulator.results[:] = self.measured
         self.rows = rows_of(self.simulator.spans)

@@ -1,4 +1,4 @@
-"""Free runs and residuals of fitted equations."""
+"""The process part and the residuals of fitted equations."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from narxis.core.arrays import Floats
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.program import Program, Run
+from narxis.core.engine.program import Program
 from narxis.core.engine.simulator import Simulator, divergence_limit
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
 
@@ -23,16 +23,6 @@ def process_part(frame: Frame, polynomial: Polynomial) -> Polynomial:
 
 def process_program(frame: Frame, polynomials: Sequence[Polynomial]) -> Program:
     return Program(frame, [process_part(frame, polynomial) for polynomial in polynomials])
-
-
-def free_run(
-    frame: Frame, polynomials: Sequence[Polynomial], warmup: int, limit: Floats | None = None
-) -> Run:
-    """Simulate all outputs together. A stretch that diverges is blank from there on."""
-    program = process_program(frame, polynomials)
-    if limit is None:
-        limit = divergence_limit([frame.series[output] for output in program.outputs])
-    return program.free_run(program.channels(frame), frame.spans(warmup), limit)
 
 
 class Residuals:

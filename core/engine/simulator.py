@@ -14,6 +14,8 @@ from narxis.core.kernels.summaries import extremes
 
 DIVERGED = 1e6
 """A run has diverged when it passes this multiple of the largest measured magnitude."""
+RUNAWAY = 1e3
+"""A search gives a run up at this lower multiple, from which none comes back to fit."""
 
 
 class Simulator:

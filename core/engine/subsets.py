@@ -10,11 +10,11 @@ from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.engine.compression import Reduced, compress
 from narxis.core.engine.long_runs import LONG_RUN, LongRuns
 from narxis.core.engine.regression import Regression
-from narxis.core.engine.simulator import Simulator, divergence_limit
+from narxis.core.engine.simulator import RUNAWAY, Simulator, divergence_limit
 from narxis.core.kernels.orthogonal import DEPENDENT, dot
 from narxis.core.kernels.structures import (
-    FreeRun,
     Memo,
+    RunPlan,
     Subsets,
     Words,
     error_share,
@@ -23,7 +23,6 @@ from narxis.core.kernels.structures import (
 from narxis.core.kernels.subsets import factorise
 
 MOST_REMEMBERED = 2**18
-_RUNAWAY = 1e3
 _WORK_PER_CALL = 1e8
 
 
@@ -162,13 +161,13 @@ def _twins(columns: Floats, forced: Bools) -> Bools:
     return is_twin
 
 
-def _free_run(regression: Regression, total: float, wanted: bool) -> FreeRun:
+def _free_run(regression: Regression, total: float, wanted: bool) -> RunPlan:
     """One output's run, with no noise and any other outputs as measured."""
     frame, output, dictionary = regression.frame, regression.output, regression.dictionary
     silent = frame.with_series(frame.noise_of(output), np.zeros(frame.samples))
-    limit = divergence_limit([frame.series[output]], _RUNAWAY)
+    limit = divergence_limit([frame.series[output]], RUNAWAY)
     simulator = Simulator(silent, dictionary, [output], dictionary.max_lag, limit)
-    return FreeRun(
+    return RunPlan(
         *simulator.layout,
         dictionary.monomials,
         simulator.spans,

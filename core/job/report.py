@@ -6,6 +6,7 @@ from narxis.core.assessment.intervals import error_growth
 from narxis.core.assessment.scoring import Assessment, assess
 from narxis.core.assessment.validation import validate
 from narxis.core.engine.criteria import curves
+from narxis.core.engine.equations import Equations
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import longest_lag
 from narxis.core.engine.translation import factors_of
@@ -23,9 +24,8 @@ def report(checked: Checked, outcome: Outcome, stop_reason: StopReason) -> Resul
     model, training = _model(checked, fits)
     test = None
     if checked.test is not None:
-        polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
         test_frame = Frame.of(checked.test, model.outputs, model.inputs)
-        test = assess(test_frame, polynomials, model.max_lag)
+        test = assess(test_frame, training.model, model.max_lag)
     equations = [
         EquationResult(
             **dict(model.equations[output]),
@@ -57,7 +57,7 @@ def _model(checked: Checked, fits: list[Fit]) -> tuple[Model, Assessment]:
     frame = checked.task.frame
     max_lag = longest_lag(term for fit in fits for term in fit.design.terms)
     polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
-    training = assess(frame, polynomials, max_lag)
+    training = assess(frame, Equations(frame, polynomials), max_lag)
     growth = error_growth(training)
     model = Model(
         inputs=frame.names[frame.outputs :],

@@ -1,6 +1,5 @@
 """Run a model on plausible inputs that it was not trained on."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,16 +7,14 @@ import numpy as np
 
 from narxis.core.arrays import Ints
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import free_run
-from narxis.core.engine.simulator import divergence_limit
-from narxis.core.engine.terms import Polynomial
+from narxis.core.engine.simulator import RUNAWAY, divergence_limit
+from narxis.core.judging.dynamics import Dynamics
 
 _LONGEST = 5000
 _SHORTEST = 500
 _EXCESS = 0.3
 """How much wider than the training input a new one may swing, for up to 1,000 rows."""
 _OVERSHOOT = 3.0
-_RUNAWAY = 1e3
 
 
 class Failures(NamedTuple):
@@ -40,7 +37,7 @@ class Probes:
         measured = np.array([series[rows] for series in frame.series[: len(frame.names)]])
         self._middle = (measured.max(axis=1) + measured.min(axis=1)) / 2
         self._half_range = np.ptp(measured, axis=1) / 2
-        self._limit = divergence_limit(measured[: frame.outputs], _RUNAWAY)
+        self._limit = divergence_limit(measured[: frame.outputs], RUNAWAY)
         length = int(np.clip(rows.size, _SHORTEST, _LONGEST)) + warmup
         first = frame.spans(warmup)[0, 0] - warmup
         opening = np.arange(first, first + warmup)
@@ -89,16 +86,16 @@ class Probes:
             series[signal] = self._middle[signal] + gain * (series[signal] - self._middle[signal])
         return replace(frame, series=series, stretches=np.array([[0, order.size + padding]]))
 
-    def _excursion(self, probe: Frame, model: Sequence[Polynomial]) -> float:
+    def _excursion(self, probe: Frame, model: Dynamics) -> float:
         """How far the run strays from mid-range, in half-ranges of the training output."""
-        outputs = [polynomial.output for polynomial in model]
-        run = free_run(probe, model, self._warmup, self._limit[outputs])
+        outputs = model.outputs
+        run = model.free_run(probe, self._warmup, self._limit[outputs])
         if run.diverged_at is not None:
             return np.inf
         distance = np.abs(run.outputs[:, self._warmup :] - self._middle[outputs, np.newaxis])
         return float((distance.max(axis=1) / self._half_range[outputs]).max())
 
-    def failures(self, model: Sequence[Polynomial], linear: Sequence[Polynomial]) -> Failures:
+    def failures(self, model: Dynamics, linear: Dynamics) -> Failures:
         """Straying counts only past what a `linear` model does, since a plant may integrate."""
         usual = np.inf
         if self._wider:

@@ -34,7 +34,7 @@ class Subsets(NamedTuple):
     """By size, the squared t that a term needs to stay. Empty, nothing is ever pruned."""
 
 
-class FreeRun(NamedTuple):
+class RunPlan(NamedTuple):
     """The simulator's arguments, and what its run is compared with."""
 
     values: Floats
@@ -107,7 +107,7 @@ def _members(bits: Bools, forced: Bools) -> Ints:
 
 
 @kernel
-def _free_run_share(run: FreeRun, members: Ints, coefficients: Floats) -> float:
+def _free_run_share(run: RunPlan, members: Ints, coefficients: Floats) -> float:
     monomials = np.empty((members.size, run.monomials.shape[1]), np.int64)
     for i in range(members.size):
         for place in range(monomials.shape[1]):
@@ -123,7 +123,7 @@ def _free_run_share(run: FreeRun, members: Ints, coefficients: Floats) -> float:
 
 
 @kernel
-def error_share(subsets: Subsets, run: FreeRun, memo: Memo, bits: Bools) -> float:
+def error_share(subsets: Subsets, run: RunPlan, memo: Memo, bits: Bools) -> float:
     """A structure's squared error as a share of y'y, infinite if its free run diverges.
 
     Dependent and pruned terms are cleared in `bits`.
@@ -219,7 +219,7 @@ def _renew(subsets: Subsets, memo: Memo, bits: Bools, held: int, state: Words) -
 @kernel
 def score_agents(
     subsets: Subsets,
-    run: FreeRun,
+    run: RunPlan,
     memo: Memo,
     agents: Bools,
     spared: Bools,

@@ -5,8 +5,8 @@ import numpy as np
 from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.kernels.jit import kernel
 from narxis.core.kernels.structures import (
-    FreeRun,
     Memo,
+    RunPlan,
     Subsets,
     Words,
     error_share,
@@ -116,7 +116,7 @@ def deviance(share: float, size: int, rows: int, g: float) -> float:
 
 @kernel
 def jump(
-    problem: tuple[Subsets, FreeRun, Memo],
+    problem: tuple[Subsets, RunPlan, Memo],
     prior: tuple[Floats, float],
     chain: tuple[Bools, Bools, Ints],
     steps: int,

@@ -8,7 +8,6 @@ import numpy as np
 from narxis.core.data.record import Record
 from narxis.core.data.signals import listing
 from narxis.core.errors import InvalidInput
-from narxis.core.schema.model import Model
 
 
 @dataclass(frozen=True)
@@ -18,20 +17,6 @@ class Needs:
     outputs: dict[str, int]
     inputs: dict[str, int]
     noise_lag: int
-
-    @classmethod
-    def of(cls, model: Model, with_noise: bool) -> "Needs":
-        lags: dict[str, int] = {}
-        noise_lag = 0
-        for equation in model.equations:
-            for term in equation.terms + (equation.noise_terms if with_noise else []):
-                for factor in term.factors:
-                    if factor.noise:
-                        noise_lag = max(noise_lag, factor.lag)
-                    else:
-                        lags[factor.signal] = max(lags.get(factor.signal, 0), factor.lag)
-        outputs = {name: lags[name] for name in model.outputs if name in lags}
-        return cls(outputs, {name: lags[name] for name in model.inputs if name in lags}, noise_lag)
 
     @cached_property
     def signals(self) -> dict[str, int]:

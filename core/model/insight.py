@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from narxis.core.arrays import Floats
 from narxis.core.data.signals import listing
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.model.history import Needs
-from narxis.core.model.narx.steady import AtRest
+from narxis.core.model.kind import AtRest
+from narxis.core.model.kinds import kind_of
 from narxis.core.schema.insight import Insight, InsightOptions, Pole, StaticCurve
 from narxis.core.schema.model import Model
 
@@ -29,8 +29,9 @@ def insight(model: Model, options: InsightOptions) -> Insight:
         if name not in model.inputs:
             known = listing(model.inputs) or "none"
             raise InvalidInput(f"{name!r} is not an input. The model has {known}.", field)
-    swept = [options.input] if options.input else list(Needs.of(model, with_noise=False).inputs)
-    rest = AtRest(model)
+    kind = kind_of(model)
+    swept = [options.input] if options.input else list(kind.needs(with_noise=False).inputs)
+    rest = kind.at_rest()
     most = MAX_WORK // (_STARTS.size * rest.work_per_start)
     if max(len(swept) * options.points, 1) > most:
         raise TooLarge(
@@ -45,11 +46,12 @@ def insight(model: Model, options: InsightOptions) -> Insight:
 
 
 def _curve(model: Model, rest: AtRest, swept: str | None, options: InsightOptions) -> StaticCurve:
-    low, high = np.array([model.ranges.get(name, _UNKNOWN_RANGE) for name in rest.names]).T
-    middle = dict(zip(rest.names, (low / 2 + high / 2).tolist(), strict=True)) | options.hold
-    points, outputs = options.points if swept else 1, rest.outputs
+    names = [*model.outputs, *model.inputs]
+    low, high = np.array([model.ranges.get(name, _UNKNOWN_RANGE) for name in names]).T
+    middle = dict(zip(names, (low / 2 + high / 2).tolist(), strict=True)) | options.hold
+    points, outputs = options.points if swept else 1, len(model.outputs)
     signals = np.array([np.full((points, _STARTS.size), level) for level in middle.values()])
-    levels, column = np.empty(0), rest.names.index(swept) if swept else -1
+    levels, column = np.empty(0), names.index(swept) if swept else -1
     if swept:
         first = low[column] if options.low is None else options.low
         last = high[column] if options.high is None else options.high
@@ -61,7 +63,7 @@ def _curve(model: Model, rest: AtRest, swept: str | None, options: InsightOption
     signals[:outputs] = (low[:outputs, np.newaxis] + width * _STARTS)[:, np.newaxis]
     signals = signals.reshape(len(signals), -1)
     gradient = rest.solve(signals, width)
-    gains = rest.settled(gradient, rest.sensitivity(gradient, column))
+    gains = rest.gains(gradient, column)
     distance = np.abs((signals[:outputs] - low[:outputs, np.newaxis]) / width - 0.5).max(axis=0)
     chosen = [_best(rest, gradient, distance, point * _STARTS.size) for point in range(points)]
     places = [place for place, _ in chosen]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from narxis.core.data.signals import listing, require_columns
 from narxis.core.engine.frame import rows_of
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.model.history import Needs, with_initial
-from narxis.core.model.narx.running import Compiled, Path, Runner
+from narxis.core.model.kind import Compiled
+from narxis.core.model.kinds import kind_of
 from narxis.core.model.notices import coverage_notices, range_notices
 from narxis.core.model.predicted import Predicted
+from narxis.core.model.running import Path, Playback
 from narxis.core.preparation.steps import Prepared, prepare_for_prediction, signals_of
 from narxis.core.schema.model import Model
 from narxis.core.schema.prediction import Prediction, PredictOptions
@@ -44,7 +46,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._compiled = cache(partial(Compiled, model))
+        self._compiled = cache(kind_of(model).compiled)
 
     def reply(self, data: Record, options: PredictOptions) -> Prediction:
         """The prediction as the service returns it, up to `MAX_REPLY_VALUES` numbers."""
@@ -57,13 +59,13 @@ class Predictor:
         model, horizon, steps = self.model, options.horizon, options.forecast
         compiled = self._compiled(horizon is not None)
         _check_options(model, options, compiled.needs)
-        prepared = _prepared(compiled, data, options)
+        prepared = _prepared(model, compiled.needs, data, options)
         record, rows = prepared.record, prepared.record.rows
-        _check_size(compiled, rows + steps, options, most_values)
+        _check_size(model, compiled, rows + steps, options, most_values)
         if options.initial is not None:
             record = with_initial(record, options.initial, compiled.needs)
-        past, runner = record.rows - rows, Runner(compiled, record)
-        path = _path(compiled, runner, options, rows, past)
+        past, playback = record.rows - rows, Playback(model, compiled, record)
+        path = _path(model, compiled, playback, options, rows, past)
         outputs, diverged_at = path.outputs[:, past:], path.diverged_at
         metrics = {
             name: score(prepared.record.columns[name], path.outputs[row, past:])
@@ -78,7 +80,7 @@ class Predictor:
             horizons.append(self._horizons(ahead, steps)[-steps:])
             diverged_at = ahead.diverged_at if diverged_at is None else diverged_at
 
-        spanned = {name: runner.extremes[name][:2] for name in compiled.needs.inputs}
+        spanned = {name: playback.extremes[name][:2] for name in compiled.needs.inputs}
         out_of_range, warnings = range_notices(model, prepared.record, spanned)
         if diverged_at is not None:
             diverged_at -= past
@@ -95,7 +97,7 @@ class Predictor:
 
     def _forecast(self, record: Record, steps: int) -> Path:
         compiled = self._compiled(True)
-        points = Runner(compiled, record).starting_points(compiled.needs.history)
+        points = Playback(self.model, compiled, record).starting_points(compiled.needs.history)
         if not len(points) or points[-1, 2] < record.rows:
             raise InvalidInput(
                 f"A forecast starts from {compiled.needs.history} unbroken measured rows, and the "
@@ -104,7 +106,9 @@ class Predictor:
             )
         future = np.full(steps, np.nan)
         columns = {name: np.append(column, future) for name, column in record.columns.items()}
-        return Runner(compiled, replace(record, columns=columns)).forecast(int(points[-1, 1]))
+        return Playback(self.model, compiled, replace(record, columns=columns)).forecast(
+            int(points[-1, 1])
+        )
 
     def _horizons(self, path: Path, horizon: int | None) -> Ints:
         """How many steps each row lies after the last output that its prediction read."""
@@ -116,15 +120,18 @@ class Predictor:
 
 
 def _path(
-    compiled: Compiled, runner: Runner, options: PredictOptions, rows: int, past: int
+    model: Model,
+    compiled: Compiled,
+    playback: Playback,
+    options: PredictOptions,
+    rows: int,
+    past: int,
 ) -> Path:
     """The run over `rows` of data, which follow `past` rows of given samples."""
     needs, horizon = compiled.needs, options.horizon
-    warmup = max(
-        compiled.model.max_lag if options.warmup is None else options.warmup, needs.history
-    )
+    warmup = max(model.max_lag if options.warmup is None else options.warmup, needs.history)
     given = -1 if options.initial is None else past
-    points = runner.starting_points(warmup, given, horizon is None)
+    points = playback.starting_points(warmup, given, horizon is None)
     # A run that would start at its own end predicts nothing, but a forecast can follow it.
     if not (points[:, 0] < points[:, 2] + bool(options.forecast)).any():
         measured = f" with {listing(list(needs.signals))} measured" if needs.signals else ""
@@ -134,16 +141,16 @@ def _path(
             "data",
         )
     if horizon is None:
-        return runner.free_run(points)
-    runs = runner.whole_runs(points, horizon)
-    work = runs[0].size * horizon * max(compiled.program.equation.size, _FEWEST_TERMS_COUNTED)
+        return playback.free_run(points)
+    runs = playback.whole_runs(points, horizon)
+    work = runs[0].size * horizon * max(compiled.size, _FEWEST_TERMS_COUNTED)
     if work > MAX_WORK:
         raise TooLarge(
             f"Rows x horizon x terms comes to {work:,}; the limit is {MAX_WORK:,}. Lower the "
             "horizon, send fewer rows, or leave the horizon out for a free run.",
             "horizon",
         )
-    return runner.steps_ahead(points, runs, horizon)
+    return playback.steps_ahead(points, runs, horizon)
 
 
 def _check_options(model: Model, options: PredictOptions, needs: Needs) -> None:
@@ -153,7 +160,7 @@ def _check_options(model: Model, options: PredictOptions, needs: Needs) -> None:
             "To predict from the first row, give the samples before it in `initial`.",
             "warmup",
         )
-    if options.forecast and Needs.of(model, with_noise=True).inputs:
+    if options.forecast and kind_of(model).needs(with_noise=True).inputs:
         raise InvalidInput(
             "A model with inputs needs their future values. Add those as rows with null outputs, "
             "and leave out `forecast`.",
@@ -166,9 +173,9 @@ def _check_options(model: Model, options: PredictOptions, needs: Needs) -> None:
         )
 
 
-def _prepared(compiled: Compiled, data: Record, options: PredictOptions) -> Prepared:
+def _prepared(model: Model, needs: Needs, data: Record, options: PredictOptions) -> Prepared:
     """The prepared data, with a column of NaN for each absent signal that is not needed."""
-    model, needs, names = compiled.model, compiled.needs, compiled.names
+    names = [*model.outputs, *model.inputs]
     wanted = [*model.outputs, *(needs.inputs or model.inputs)]
     present = [name for name in wanted if name in data.columns]
     if len(present) < len(wanted):
@@ -184,17 +191,17 @@ def _prepared(compiled: Compiled, data: Record, options: PredictOptions) -> Prep
     return prepared._replace(record=replace(prepared.record, columns=columns))
 
 
-def _check_size(compiled: Compiled, rows: int, options: PredictOptions, most_values: float) -> None:
-    program = compiled.program
-    values = rows * len(program.outputs) * (3 if options.interval else 1)
+def _check_size(
+    model: Model, compiled: Compiled, rows: int, options: PredictOptions, most_values: float
+) -> None:
+    values = rows * len(model.outputs) * (3 if options.interval else 1)
     if values > most_values:
         raise TooLarge(
             f"The prediction would hold {values:,} numbers; the limit is {most_values:,}. "
             "Send the data in parts, or run `narxis predict` on the file.",
             "data",
         )
-    held = len(program.dictionary.channels) + len(program.outputs)
-    most = min(MAX_CELLS // held, MAX_WORK // max(program.equation.size, 1))
+    most = min(MAX_CELLS // compiled.width, MAX_WORK // max(compiled.size, 1))
     if rows > most:
         raise TooLarge(
             f"This model runs on at most {most:,} rows at once, not {rows:,}. "

@@ -9,6 +9,7 @@ from narxis.core.schema.base import Figure, Options, SignalName
 from narxis.core.schema.preparation import Preparation
 
 Transform = Literal["abs", "sign", "sqrt", "exp", "tanh", "sin", "cos", "pos"]
+ModelKind = Literal["narx"]
 ExportFormat = Literal["json", "python", "c", "matlab", "latex"]
 Spread = Annotated[float, Field(ge=0)]
 
@@ -64,6 +65,7 @@ class Model(Options):
     """All that is needed to run the equations on new data."""
 
     format_version: Literal[1] = 1
+    kind: ModelKind = "narx"
     inputs: list[SignalName]
     outputs: list[SignalName]
     max_lag: Annotated[int, Field(ge=0, le=MAX_LAG)]
@@ -86,6 +88,7 @@ class ModelImport(Options):
     """An exported JSON model as it is, or typed equations: `{"equations": ["y(k) = 2*u(k)"]}`."""
 
     format_version: Literal[1] = 1
+    kind: ModelKind = "narx"
     id: str | None = None
     """Ignored, so that a model fetched from one service can be posted to another."""
     equations: Annotated[

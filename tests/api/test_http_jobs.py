@@ -10,7 +10,7 @@ from narxis.core.data.record import Record
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem, check
 from narxis.core.job.registry import AnyAlgorithm
-from tests.service import support
+from tests import service_support as support
 from tests.service_support import (
     WAIT,
     canceled,

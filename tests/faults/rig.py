@@ -20,7 +20,7 @@ from narxis.store.errors import Unavailable
 from narxis.store.tables import models
 from testbed.backends import Postgres, Redis, wait_until
 from testbed.server import embedded, production
-from tests.service import support
+from tests import service_support as support
 
 FULL = "NARXIS_FAULT_JOBS" in os.environ
 BATCH = int(os.environ.get("NARXIS_FAULT_JOBS", 10))

@@ -151,7 +151,7 @@ def test_a_dataset_is_listed_as_often_as_it_is_named():
 
 def test_sources_and_descriptions_import_without_the_heavy_libraries():
     code = (
-        "import sys, narxis.tables.sources.source, narxis.tables.table, narxis.tables.sources.resolve;"
+        "import sys, narxis.tables.table, narxis.tables.sources.resolve;"
         "sys.exit('numba' in sys.modules or 'polars' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -2,8 +2,8 @@
 
 import re
 
-from narxis.core.model.export.code import Language, history, notes, summands
-from narxis.core.schema.model import Model
+from narxis.core.model.export.code import Language, notes
+from narxis.core.model.kind import Kind
 
 _TRANSFORMS = {
     "abs": "fabs({0})",
@@ -64,19 +64,20 @@ def _names(names: list[str]) -> str:
     return "".join(f'"{name}", ' for name in escaped) + "0"
 
 
-def c_source(model: Model) -> str:
+def c_source(kind: Kind) -> str:
+    model = kind.model
     column = {name: f"Y({i}" for i, name in enumerate(model.outputs)}
     column |= {name: f"U({i}" for i, name in enumerate(model.inputs)}
     language = Language(lambda name, lag: f"{column[name]}, {lag})", _TRANSFORMS)
     equations = [
-        f"    Y({i}, 0) = " + "\n        ".join(summands(equation, language)) + ";\n"
-        for i, equation in enumerate(model.equations)
+        f"    Y({i}, 0) = " + "\n        ".join(parts) + ";\n"
+        for i, parts in enumerate(kind.summands(language))
     ]
     return _FILE.format(
         notes="\n * ".join(notes(model)),
         inputs=len(model.inputs),
         outputs=len(model.outputs),
-        history=history(model),
+        history=kind.needs(with_noise=False).history,
         input_names=_names(model.inputs),
         output_names=_names(model.outputs),
         equations="".join(equations),

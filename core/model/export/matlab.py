@@ -1,7 +1,7 @@
 """A function file for MATLAB and Octave."""
 
-from narxis.core.model.export.code import Language, history, notes, row, summands
-from narxis.core.schema.model import Model
+from narxis.core.model.export.code import Language, notes, row
+from narxis.core.model.kind import Kind
 
 _TRANSFORMS = {
     "sqrt": "(sign({0}) * sqrt(abs({0})))",
@@ -61,15 +61,16 @@ def _text(name: str) -> str:
     return f"native2unicode(uint8({list(name.encode())}), 'UTF-8')"
 
 
-def matlab_source(model: Model) -> str:
+def matlab_source(kind: Kind) -> str:
+    model = kind.model
     column = {name: ("y", i) for i, name in enumerate(model.outputs, 1)}
     column |= {name: ("u", i) for i, name in enumerate(model.inputs, 1)}
     language = Language(
         lambda name, lag: f"{column[name][0]}({row(lag)}, {column[name][1]})", _TRANSFORMS
     )
     equations = [
-        f"    next({i}) = " + " ...\n        ".join(summands(equation, language)) + ";\n"
-        for i, equation in enumerate(model.equations, 1)
+        f"    next({i}) = " + " ...\n        ".join(parts) + ";\n"
+        for i, parts in enumerate(kind.summands(language), 1)
     ]
     return _FILE.format(
         notes="\n% ".join(notes(model)),
@@ -77,6 +78,6 @@ def matlab_source(model: Model) -> str:
         outputs=", ".join(map(_text, model.outputs)),
         input_count=len(model.inputs),
         output_count=len(model.outputs),
-        history=history(model),
+        history=kind.needs(with_noise=False).history,
         equations="".join(equations),
     )

@@ -1,8 +1,7 @@
 """A Python module that needs only the standard library."""
 
-from narxis.core.model.export.code import Language, notes, row, summands
-from narxis.core.model.history import Needs
-from narxis.core.schema.model import Model
+from narxis.core.model.export.code import Language, notes, row
+from narxis.core.model.kind import Kind
 
 _TRANSFORMS = {
     "abs": "abs({0})",
@@ -56,8 +55,9 @@ def simulate(inputs, initial_outputs, rows=None):
 '''
 
 
-def python_source(model: Model) -> str:
-    needs = Needs.of(model, with_noise=False)
+def python_source(kind: Kind) -> str:
+    model = kind.model
+    needs = kind.needs(with_noise=False)
     local = {name: f"y{i}" for i, name in enumerate(needs.outputs, 1)}
     local |= {name: f"u{i}" for i, name in enumerate(needs.inputs, 1)}
     language = Language(lambda name, lag: f"{local[name]}[{row(lag)}]", _TRANSFORMS)
@@ -66,10 +66,10 @@ def python_source(model: Model) -> str:
         for name, variable in local.items()
     ]
     equations = [
-        f"        {equation.output!r}: (\n"
-        + "".join(f"            {part}\n" for part in summands(equation, language))
+        f"        {output!r}: (\n"
+        + "".join(f"            {part}\n" for part in parts)
         + "        ),\n"
-        for equation in model.equations
+        for output, parts in zip(model.outputs, kind.summands(language), strict=True)
     ]
     return _MODULE.format(
         notes="\n".join(notes(model)),

@@ -14,11 +14,11 @@ _ITERATIONS = 60
 _TOLERANCE = 1e-9
 
 
-class AtRest:
+class NarxAtRest:
     """The process terms with every signal constant, at many points at once."""
 
     def __init__(self, model: Model) -> None:
-        self.names, self.outputs = [*model.outputs, *model.inputs], len(model.outputs)
+        self.outputs = len(model.outputs)
         frame = Frame.without_data(model.outputs, model.inputs)
         program = process_program(frame, polynomials_of(model, frame))
         self._dictionary, self._equation = program.dictionary, program.equation
@@ -67,6 +67,9 @@ class AtRest:
         matrix[singular] = np.eye(self.outputs)
         moves = np.linalg.solve(matrix, push.T[..., np.newaxis])[..., 0]
         return np.where(singular, np.nan, moves.T)
+
+    def gains(self, gradient: Floats, signal: int) -> Floats:
+        return self.settled(gradient, self.sensitivity(gradient, signal))
 
     def poles(self, gradient: Floats) -> NDArray[np.complex128]:
         """At one point, from outputs x variables; largest first."""

@@ -3,6 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 from narxis.core.data.record import Record
+from narxis.core.engine.equations import Equations
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Polynomial, Variable
 from narxis.core.job.identify import identify
@@ -127,11 +128,11 @@ def test_a_long_record_is_searched_on_a_sample_and_threads_change_nothing():
 def test_the_probes_tell_a_model_that_is_stable_only_on_the_training_input():
     frame = Frame.of(Record(SYSTEMS["S1"].realise(0)), ["y"], ["u"])
     y, u = Variable(0, 1), Variable(1, 1)
-    linear = Polynomial(0, [(y,), (u,)], np.array([0.5, 0.5]))
-    brittle = Polynomial(0, [(y, y), (u,)], np.array([0.6, 0.5]))
+    linear = Equations(frame, [Polynomial(0, [(y,), (u,)], np.array([0.5, 0.5]))])
+    brittle = Equations(frame, [Polynomial(0, [(y, y), (u,)], np.array([0.6, 0.5]))])
     probes = Probes(frame, 1, np.random.default_rng(0))
-    assert not any(probes.failures([linear], [linear]))
-    assert probes.failures([brittle], [linear]).wider
+    assert not any(probes.failures(linear, linear))
+    assert probes.failures(brittle, linear).wider
 
 
 def test_progress_rises_and_a_resumed_search_ends_as_an_undisturbed_one():

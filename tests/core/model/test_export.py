@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from narxis.core.data.record import Record
-from narxis.core.model.export import export
+from narxis.core.model.export.formats import export
 from narxis.core.model.predict import predict_arrays
 from narxis.core.schema.notation import name_text
 from narxis.core.schema.prediction import PredictOptions

@@ -10,7 +10,7 @@ from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.job.identify import identify
 from narxis.core.job.problem import Problem
 from narxis.core.job.refit import refit_options
-from narxis.core.model.export import export
+from narxis.core.model.export.formats import export
 from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.predict import predict
 from narxis.core.schema.prediction import PredictOptions

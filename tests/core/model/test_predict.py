@@ -13,8 +13,8 @@ from narxis.core.kernels.transforms import fill_channel
 from narxis.core.model.export.table import prediction_csv
 from narxis.core.model.predict import Predictor, predict, predict_arrays
 from narxis.core.schema.prediction import Prediction, PredictOptions
+from tests.core.model import reference
 from tests.core.model.reference import COUPLED, NOISY, SIMPLE, random_columns, typed
-from tests.models import reference
 
 SERIES = ["y(k) = 0.2 + 1.2*y(k-1) - 0.5*y(k-2) + 0.4*e(k-1)"]
 MODES = pytest.mark.parametrize("horizon", [None, 1, 4])

@@ -6,7 +6,7 @@ import pytest
 
 from testbed import records
 from testbed.systems import SYSTEMS
-from tests.core import textbook
+from tests.core.selectors import textbook
 from tests.support import CHAPTER, coefficients, names, noise_free, run
 
 

@@ -7,7 +7,7 @@ from narxis.core.data.record import Record
 from narxis.core.job.identify import identify
 from testbed import records
 from testbed.systems import SYSTEMS
-from tests.core import textbook
+from tests.core.selectors import textbook
 from tests.support import CHAPTER, Recorder, coefficients, names, noise_free, problem, run
 
 

@@ -1,0 +1,40 @@
+"""All that judging and assessment know of a model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from narxis.core.arrays import Floats, Ints
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.program import Run
+
+
+class Dynamics(Protocol):
+    """A fitted model of any kind, for frames that have the signals of its training frame.
+
+    Each stretch of a frame starts from its first `warmup` measured rows.
+    """
+
+    @property
+    def outputs(self) -> list[int]:
+        """The signals that it predicts. Whatever comes by output is in this order."""
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many parameters each output has."""
+
+    def lags(self, place: int) -> set[tuple[int, int]]:
+        """The signals and lags that the output at this place reads."""
+
+    def free_run(self, frame: Frame, warmup: int, limit: Floats | None = None) -> Run:
+        """Simulate from the inputs alone. A stretch is blank from where it passes `limit`."""
+
+    def one_step_errors(self, frame: Frame, warmup: int, place: int) -> Floats | None:
+        """Zero in each warm-up; None if they blow up."""
+
+    def squared_errors(
+        self, frame: Frame, errors: Sequence[Floats], runs: tuple[Ints, Ints], largest: Floats
+    ) -> Floats:
+        """Outputs x steps, summed over `runs`, each an origin and a length.
+
+        `errors` are the one-step errors, and no miss counts as more than `largest`.
+        """

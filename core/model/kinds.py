@@ -1,0 +1,13 @@
+"""Every kind of stored model."""
+
+from collections.abc import Callable
+
+from narxis.core.model.kind import Kind
+from narxis.core.model.narx.kind import Narx
+from narxis.core.schema.model import Model, ModelKind
+
+_KINDS: dict[ModelKind, Callable[[Model], Kind]] = {"narx": Narx}
+
+
+def kind_of(model: Model) -> Kind:
+    return _KINDS[model.kind](model)

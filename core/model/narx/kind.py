@@ -1,0 +1,68 @@
+"""A stored polynomial model. Its kernels load only when it runs, so an export starts quickly."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from narxis.core.errors import TooLarge
+from narxis.core.limits import MAX_TERMS
+from narxis.core.model.export.code import Language
+from narxis.core.model.history import Needs
+from narxis.core.model.kind import AtRest, Compiled
+from narxis.core.model.narx.expressions import summands
+from narxis.core.schema.candidates import Candidates
+from narxis.core.schema.model import Model
+
+if TYPE_CHECKING:
+    from narxis.core.judging.dynamics import Dynamics
+
+
+@dataclass
+class Narx:
+    model: Model
+
+    def needs(self, with_noise: bool) -> Needs:
+        lags: dict[str, int] = {}
+        model, noise_lag = self.model, 0
+        for equation in model.equations:
+            for term in equation.terms + (equation.noise_terms if with_noise else []):
+                for factor in term.factors:
+                    if factor.noise:
+                        noise_lag = max(noise_lag, factor.lag)
+                    else:
+                        lags[factor.signal] = max(lags.get(factor.signal, 0), factor.lag)
+        outputs = {name: lags[name] for name in model.outputs if name in lags}
+        return Needs(
+            outputs, {name: lags[name] for name in model.inputs if name in lags}, noise_lag
+        )
+
+    def compiled(self, with_noise: bool) -> Compiled:
+        from narxis.core.model.narx.simulation import CompiledNarx
+
+        return CompiledNarx(self.model, self.needs(with_noise), with_noise)
+
+    def dynamics(self) -> "Dynamics":
+        from narxis.core.engine.equations import Equations
+        from narxis.core.engine.frame import Frame
+        from narxis.core.engine.translation import polynomials_of
+
+        signals = Frame.without_data(self.model.outputs, self.model.inputs)
+        return Equations(signals, polynomials_of(self.model, signals))
+
+    def at_rest(self) -> AtRest:
+        from narxis.core.model.narx.steady import NarxAtRest
+
+        return NarxAtRest(self.model)
+
+    def structure(self) -> Candidates:
+        terms = {
+            equation.output: [term.name for term in equation.terms + equation.noise_terms]
+            for equation in self.model.equations
+        }
+        if max(map(len, terms.values())) > MAX_TERMS:
+            raise TooLarge(
+                f"A refit takes at most {MAX_TERMS} terms, noise terms included.", "model"
+            )
+        return Candidates(terms=terms)
+
+    def summands(self, language: Language) -> list[list[str]]:
+        return [summands(equation, language) for equation in self.model.equations]
