@@ -2,15 +2,18 @@
 
 import codecs
 import gzip
+import math
 from pathlib import Path
 
 import numpy as np
-from bs4.dammit import UnicodeDammit
+from charset_normalizer import from_bytes
 
 from narxis.core.errors import InvalidInput
 from narxis.tables import limits
 
 _BLOCK = 2**18
+_USUAL = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "windows-1252", "latin_1": "latin-1"}
+"""The first that fits is taken: a table has too few letters to judge by how its text looks."""
 # These encode host names, in a time that grows with the square of the length.
 _NOT_FOR_FILES = ("idna", "punycode")
 
@@ -49,9 +52,14 @@ def in_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     if encoding:
         data = _recoded(data, encoding)
     else:
-        found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
-        encoding = found.original_encoding
-        data = found.markup if encoding == "utf-8" else (found.unicode_markup or "").encode()
+        fits = from_bytes(
+            data, threshold=math.inf, cp_isolation=[*_USUAL], preemptive_behaviour=False
+        )
+        codec, text = next(
+            (c, fit) for c in _USUAL for fit in fits if c in fit.could_be_from_charset
+        )
+        encoding = _USUAL[codec]
+        data = data.removeprefix(codecs.BOM_UTF8) if codec == "utf_8" else str(text).encode()
     if b"\0" in data[:4096].rstrip(b"\0"):
         raise InvalidInput(
             "The file is in no supported format. Send CSV, TSV, text, JSON, xlsx, mat, npy, npz "

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
@@ -216,3 +217,7 @@ def test_a_server_gives_the_same_result_and_keeps_the_job_and_model(server, monk
     assert "succeeded" in narxis("jobs", "cancel", listed["id"]).stdout
     narxis("jobs", "delete", listed["id"])
     narxis("jobs", "show", listed["id"], status=2)
+
+
+def test_the_version_is_printed():
+    assert narxis("--version").stdout == f"narxis {version('narxis')}\n"

@@ -98,3 +98,9 @@ def test_an_install_outside_the_checkout_serves_a_job(route, wheel, source, tmp_
         assert "u(k-2)^2" in run_example(url)
         for address in ("/", "/web/static/views/start.js", "/web/plotly.js", "/docs"):
             assert httpx.get(url + address).status_code == 200
+
+
+def test_every_package_in_the_wheel_says_that_it_is_typed(wheel):
+    assert {f"narxis/{folder}/py.typed" for folder in FOLDERS} <= {
+        *zipfile.ZipFile(wheel).namelist()
+    }

@@ -200,3 +200,7 @@ def test_a_file_cut_off_after_an_opening_quote_keeps_its_whole_rows(read):
     table = read('y\n1\n2\n3\n"')
     assert values(table) == {"y": [1, 2, 3]}
     assert table.description.reading.notes == ["Blank lines were passed over: 5."]
+
+
+def test_utf8_that_would_also_pass_as_windows_1252_is_utf8(read):
+    assert list(read("°C,m³/h,×\n1,2,3\n".encode()).columns) == ["°C", "m³/h", "×"]
