@@ -5,7 +5,7 @@ PEERS := sysidentpy==0.9.0 fastcan==0.6.0 threadpoolctl
 
 .PHONY: install run test lint faults bench pins
 
-install: .venv/.installed .venv/.kernels
+install: .venv/.installed
 
 # The example waits for the service. The pipe carries nothing: it keeps both in the foreground,
 # where Ctrl-C reaches them.
@@ -15,7 +15,7 @@ run: install
 
 # Kernels are compiled once here; otherwise every test process would compile its own.
 # Some tests run make themselves, and must not inherit this one's arguments.
-test: .venv/.installed-dev .venv/.kernels
+test: .venv/.installed-dev
 	$(BIN)/python -c 'from narxis.core.job.warmup import warm_up; warm_up()'
 	MAKEFLAGS= ARGS= $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile $(ARGS)
 
@@ -25,10 +25,10 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-faults: .venv/.installed-dev .venv/.kernels
+faults: .venv/.installed-dev
 	NARXIS_FAULT_JOBS=500 $(BIN)/pytest tests/faults $(ARGS)
 
-bench: .venv/.installed-dev .venv/.kernels .venv-peers/.installed
+bench: .venv/.installed-dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Rewrites constraints.txt from what is installed.
@@ -48,11 +48,6 @@ $(BIN)/pip:
 	@echo "Installing Narxis and its development tools into .venv"
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch .venv/.installed $@
-
-# numba does not notice a change in a kernel that another one calls from a different file.
-.venv/.kernels: $(wildcard core/kernels/*.py) | $(BIN)/pip
-	@rm -f core/kernels/__pycache__/*.nb[ic] core/kernels/__pycache__/warm-*
-	@touch $@
 
 # The peers pin their own numpy, so they get an environment of their own.
 .venv-peers/.installed:

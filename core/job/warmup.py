@@ -1,7 +1,6 @@
 """Compile the kernels ahead of the first job."""
 
 import contextlib
-import hashlib
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,7 +8,6 @@ import numba
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
-from narxis.core import kernels
 from narxis.core.data.record import Record
 from narxis.core.engine.long_runs import LONG_RUN
 from narxis.core.estimators.registry import AnyEstimator
@@ -17,6 +15,7 @@ from narxis.core.job.identify import identify
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
 from narxis.core.job.registry import AnyAlgorithm
+from narxis.core.kernels.jit import FINGERPRINT
 from narxis.core.kernels.orthogonal import dot
 from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.insight import InsightOptions, insight
@@ -24,19 +23,29 @@ from narxis.core.model.predict import predict
 from narxis.core.schema.prediction import PredictOptions
 
 
-def _marker() -> Path:
-    """A file beside numba's cache, named for all that the cache is keyed by."""
-    sources = sorted(Path(kernels.__file__).parent.glob("*.py"))
-    processor = numba.config.CPU_NAME or get_host_cpu_name()
-    key = [numba.__version__, processor, *(source.stat().st_mtime for source in sources)]
+def _marker() -> Path | None:
+    """A file in numba's cache, if there is one, named for all that the cache is keyed by."""
     dispatcher: Any = dot
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-    return Path(dispatcher.stats.cache_path) / f"warm-{digest}"
+    processor = numba.config.CPU_NAME or get_host_cpu_name()
+    folder = dispatcher.stats.cache_path
+    return Path(folder, f"warm-{FINGERPRINT}-{numba.__version__}-{processor}") if folder else None
 
 
 def is_cold() -> bool:
     """Whether the next job may have to wait for the compiler."""
-    return not _marker().exists()
+    marker = _marker()
+    return marker is None or not marker.exists()
+
+
+def _mark_warm() -> None:
+    """Also delete what was compiled from other sources, which nothing will load again."""
+    if (marker := _marker()) is None:
+        return
+    with contextlib.suppress(OSError):
+        marker.touch()
+        for path in [*marker.parent.glob("*.nb[ic]"), *marker.parent.glob("warm-*")]:
+            if FINGERPRINT not in path.name:
+                path.unlink(missing_ok=True)
 
 
 def _members(union: Any) -> list[Any]:
@@ -64,5 +73,4 @@ def warm_up() -> None:
     for horizon in (None, 3):
         predict(model, record, PredictOptions(horizon=horizon))
     insight(import_model(ModelImport(equations=["y(k) = abs(u(k))"])), InsightOptions(points=2))
-    with contextlib.suppress(OSError):
-        _marker().touch()
+    _mark_warm()

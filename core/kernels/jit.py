@@ -1,6 +1,9 @@
 """The one set of compiler options that every kernel uses."""
 
+import hashlib
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,10 +16,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
 
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+FINGERPRINT = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
+"""Of every kernel's source. A kernel's machine code holds that of the kernels it calls, but numba
+checks only its own file."""
+
+
 def kernel(function: Function) -> Function:
-    """Compile on first use and keep the machine code on disk."""
-    compiler = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    """Compile on first use and keep the machine code on disk, where there is room to write."""
+    # numba names a function's cache files after it.
+    function.__qualname__ = f"{function.__name__}_{FINGERPRINT}"
+    compiler = partial(numba.njit, function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    try:
+        return cast(Function, compiler(cache=True))
+    except RuntimeError:
+        return cast(Function, compiler())
 
 
 def portable(function: Function) -> Function:

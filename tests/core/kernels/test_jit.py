@@ -1,0 +1,61 @@
+"""These also pin what `jit` assumes of numba beyond its documentation."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numba
+import pytest
+
+from narxis.core.kernels import jit
+
+CALLER = """
+from callee import constant
+from jit import kernel
+
+@kernel
+def twice():
+    return 2 * constant()
+
+print(twice(), sum(twice.stats.cache_hits.values()))
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a kernel that calls one in another file; gives its result and its cache hits."""
+    shutil.copy(jit.__file__, tmp_path)
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def run(value, **environment):
+        callee = f"from jit import kernel\n@kernel\ndef constant():\n    return {value}\n"
+        (tmp_path / "callee.py").write_text(callee)
+        command = [sys.executable, "-B", "caller.py"]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | environment)
+        return tuple(map(int, printed.split()))
+
+    return run
+
+
+def test_a_cached_kernel_is_reused_until_one_that_it_calls_has_changed(run):
+    assert [run(1), run(1), run(4)] == [(2, 0), (2, 1), (8, 0)]
+
+
+def test_kernels_run_with_no_folder_to_cache_them_in(run, tmp_path):
+    # A file in a folder's place stops root too.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert [run(1, **folders), run(1, **folders)] == [(2, 0), (2, 0)]
+
+
+def test_an_inlined_function_leaves_no_call_behind(capsys):
+    @jit.inlined
+    def glue(x):
+        return x + 1
+
+    caller = numba.njit(lambda x: glue(x))
+    assert caller(1) == 2
+    caller.inspect_types()
+    assert "= call " not in capsys.readouterr().out
