@@ -81,7 +81,7 @@ class Anchor:
         found = JointSearch(frame, output, offer, monitor, _MAX_TERMS, work).run()
         triangle = found.design.triangle
         # The search must keep one term, even where none is worth its cost.
-        nothing = triangle.rows * math.log(triangle.total / triangle.rows)
+        nothing = triangle.rows * math.log(max(triangle.total, found.rss) / triangle.rows)
         if nothing < found.score and not offer.include and offer.process.index(()) is not None:
             return least_squares(frame, output, [()]), -math.inf
         exact = found.rss < 1e-20 * triangle.total

@@ -14,6 +14,7 @@ from narxis.core.auto.support import (
     reach,
     rounded,
 )
+from narxis.core.data.sampling import sorted_sample
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable, longest_lag
@@ -23,6 +24,7 @@ from narxis.core.schema.candidates import Candidates
 from narxis.core.search.space import Offer, Space, given_lags, space_of
 
 LONGEST_ORDER = 16
+_SAMPLED_ROWS = 20_000
 _NOISE_LAGS = 4
 _KNOT_QUANTILES = (0.15, 0.35, 0.5, 0.65, 0.85)
 
@@ -55,7 +57,7 @@ class Scope:
         inputs = list(range(frame.outputs, len(frame.names)))
         signals = [*(range(frame.outputs) if coupled else [output]), *inputs]
         rows = frame.rows(0)
-        self._samples = {s: frame.series[s][rows[:: rows.size // 20_000 + 1]] for s in signals}
+        self._samples = {s: sorted_sample(frame.series[s][rows], _SAMPLED_ROWS) for s in signals}
         self._powers = {s: distinct_powers(self._samples[s]) for s in inputs}
         # Terms that the user has named, or ruled out, mean the raw signals.
         may_centre = candidates.constant and not (self.include or self._given.exclude)

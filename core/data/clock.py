@@ -8,6 +8,7 @@ import numpy as np
 
 from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.data.record import Record
+from narxis.core.data.sampling import sampled_rows
 from narxis.core.errors import InvalidInput
 
 _JITTER = 0.05
@@ -31,8 +32,7 @@ def typical_step(steps: Floats) -> float | None:
     """The lower median of the forward steps."""
     forward = steps[(steps > 0) & (steps < _LONGEST_STEP)]
     if forward.size > _STEPS_FOR_MEDIAN:
-        # A fixed stride could fall in step with regular gaps.
-        forward = forward[np.random.default_rng(0).integers(forward.size, size=_STEPS_FOR_MEDIAN)]
+        forward = forward[sampled_rows(forward.size, _STEPS_FOR_MEDIAN)]
     middle = (forward.size - 1) // 2
     return float(np.partition(forward, middle)[middle]) if forward.size else None
 

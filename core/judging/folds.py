@@ -1,5 +1,6 @@
 """Split the training data into blocks to learn from and blocks to be judged on."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,10 @@ SEARCH_ROWS = 16_000
 BLOCKS = 4
 ROTATED_UP_TO = 4000
 _FORECAST_HORIZON = 12
+_THINNED_BLOCKS = 8
+_MOST_PLACES = 1000
+_NEARLY = 0.8
+"""An earlier block is kept if its inputs move this much of what the liveliest's do."""
 
 
 class Fold(NamedTuple):
@@ -33,12 +38,39 @@ def _pieces(frame: Frame, warmup: int, shares: list[tuple[float, float]]) -> Fra
     return frame.pieces(np.vstack([part(spans, *share) for share in shares]), warmup)
 
 
+def _liveliest(
+    frame: Frame, warmup: int, count: int, share: float, after: float = 0
+) -> list[float]:
+    """Where to start a block with this share of the rows, in each of `count` equal parts.
+
+    It goes where the inputs move, above all those that have not moved in the earlier blocks.
+    The share `after` it stays in its part.
+    """
+    rows, slack = frame.rows(warmup), max(1 / count - share - after, 0)
+    offsets = np.linspace(0, slack, 1 + min(math.ceil(2 * slack / share), _MOST_PLACES))
+    starts = np.arange(count)[:, np.newaxis] / count + offsets
+    # A change at the very end of a block shows no response.
+    first, last = (((starts + end * share) * (rows.size - 1)).astype(np.int64) for end in (0, 0.75))
+    inputs = frame.series[frame.outputs : len(frame.names)]
+    motion = np.zeros((len(inputs), *starts.shape))
+    for place, series in enumerate(inputs if slack else []):
+        travelled = np.cumsum(np.abs(np.diff(series[rows], prepend=series[rows[0]])))
+        motion[place] = (travelled[last] - travelled[first]) / (travelled[-1] or 1)
+    chosen, seen = np.zeros(count, np.int64), np.zeros((len(inputs), 1))
+    for block in range(count):
+        gains = (np.sqrt(seen + motion[:, block]) - np.sqrt(seen)).sum(axis=0)
+        chosen[block] = np.argmax(gains >= _NEARLY * gains.max())
+        seen += motion[:, block, [chosen[block]]]
+    return list(starts[np.arange(count), chosen].tolist())
+
+
 def thinned(frame: Frame, warmup: int, most: int) -> Frame:
-    """The frame, or evenly spread blocks of it with about `most` rows in all."""
-    share = most / frame.rows(warmup).size
-    if share >= 1:
+    """The frame, or blocks from all over it with about `most` rows in all."""
+    share = most / frame.rows(warmup).size / _THINNED_BLOCKS
+    if share * _THINNED_BLOCKS >= 1:
         return frame
-    return _pieces(frame, warmup, [(block / 8, (block + share) / 8) for block in range(8)])
+    starts = _liveliest(frame, warmup, _THINNED_BLOCKS, share)
+    return _pieces(frame, warmup, [(start, start + share) for start in starts])
 
 
 def in_runs(frame: Frame, warmup: int) -> Frame:
@@ -68,6 +100,6 @@ def folds(frame: Frame, warmup: int, effort: float) -> list[Fold]:
         ]
         return [*rotated, Fold(frame, [])]
     learn, judge = min(0.72, most / rows) / BLOCKS, min(0.28, most / rows) / BLOCKS
-    starts = [block / BLOCKS for block in range(BLOCKS)]
+    starts = _liveliest(frame, warmup, BLOCKS, learn, judge)
     training = _pieces(frame, warmup, [(start, start + learn) for start in starts])
     return [Fold(training, [held_out(start + learn, start + learn + judge) for start in starts])]

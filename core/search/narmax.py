@@ -139,7 +139,8 @@ def fitted(design: Design, monitor: Monitor) -> Found:
     """Estimate a structure, and leave its own residuals in the design. The score is not set."""
     coefficients = until_converged(LeastSquares().solve, design, monitor, 1e-3).coefficients
     target = design.frame.series[design.output][design.rows]
-    floor = EXACT * float(target @ target)
+    # A part of a record can be all zeros.
+    floor = EXACT * (float(target @ target) or 1.0)
     errors = residuals(design.frame, design.polynomial(coefficients), design.warmup)
     if errors is None:
         return Found(design, coefficients, math.inf, math.inf)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from narxis.core.data.sampling import sampled_rows
 from narxis.core.engine.basis import Basis
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
@@ -25,7 +26,7 @@ def dead_time(frame: Frame, output: int, signal: int, others: list[int], longest
     unless a late window is clearly better than every early one.
     """
     rows = frame.rows(longest + _WINDOW)
-    rows = rows[:: rows.size // _MOST_ROWS + 1]
+    rows = rows[sampled_rows(rows.size, _MOST_ROWS)]
     known: list[Monomial] = [(), *((Variable(output, lag),) for lag in range(1, _OUTPUT_LAGS + 1))]
     known += [(Variable(other, lag),) for other in others for lag in (1, 2)]
     if rows.size < 4 * (len(known) + 2 * _WINDOW):

@@ -58,12 +58,11 @@ def _changes_little(record: Record, output: Channel, step: int) -> bool:
 
 
 def _moves(record: Record, channel: Channel, step: int) -> Floats:
-    """How far the signal gets in `step` samples, from each sampled row."""
-    values, stride = channel.values, channel.stride
-    moves: Floats = abs(values[step::stride] - values[:-step:stride])
+    """Those within one experiment."""
+    moves = channel.moves(step)
     if not record.breaks.size:
         return moves
-    starts = np.arange(moves.size) * stride
+    starts = channel.rows[: moves.size]
     parts = record.breaks.searchsorted([starts, starts + step], "right")
     return np.compress(parts[0] == parts[1], moves)
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.data.record import Record
+from narxis.core.data.sampling import FEW_LEVELS, sampled_rows, sorted_sample
 from narxis.core.schema.data_check import Finding
 
 _SAMPLED_ROWS = 4_096
 _SCANNED_ROWS = 1_000_000
-_CONTINUOUS_LEVELS = 12
 _FEWEST_ROWS = 50
 _MOST_COMPARED = 200
 _SPIKE_STEPS = 4.0
@@ -23,7 +23,7 @@ class Channel(NamedTuple):
 
     name: str
     values: Floats
-    stride: int
+    rows: Ints
     sample: Floats
     ordered: Floats
     """The sample's present values, ascending."""
@@ -32,18 +32,17 @@ class Channel(NamedTuple):
 
     @classmethod
     def of(cls, name: str, values: Floats) -> "Channel":
-        # An odd stride does not fall in step with signals whose period is a round number.
-        stride = values.size // _SAMPLED_ROWS | 1
-        sample = values[::stride]
-        ordered = np.sort(sample)
-        ordered = ordered[: ordered.searchsorted(np.nan)]
+        rows, ordered = (
+            sampled_rows(values.size, _SAMPLED_ROWS),
+            sorted_sample(values, _SAMPLED_ROWS),
+        )
         edges = (ordered[1:] != ordered[:-1]).nonzero()[0] + 1
-        if stride > 1 and edges.size < _CONTINUOUS_LEVELS:
-            # Few levels may be the sample's fault: add the rows that hold any other.
-            others = values[~np.isin(values, np.unique(ordered)) & ~np.isnan(values)]
-            ordered = np.sort(np.append(ordered, others[:_SAMPLED_ROWS]))
-            edges = (ordered[1:] != ordered[:-1]).nonzero()[0] + 1
-        return cls(name, values, stride, sample, ordered, edges)
+        return cls(name, values, rows, values[rows], ordered, edges)
+
+    def moves(self, step: int) -> Floats:
+        """How far the signal gets in `step` samples, from the sampled rows with so many left."""
+        starts = self.rows[: self.rows.searchsorted(self.values.size - step)]
+        return np.abs(self.values[starts + step] - self.sample[: starts.size])
 
     @property
     def levels(self) -> int:
@@ -51,7 +50,7 @@ class Channel(NamedTuple):
 
     @property
     def continuous(self) -> bool:
-        return self.levels > _CONTINUOUS_LEVELS and self.ordered.size >= _FEWEST_ROWS
+        return self.levels > FEW_LEVELS and self.ordered.size >= _FEWEST_ROWS
 
     @property
     def bulk(self) -> tuple[float, float]:
@@ -97,12 +96,12 @@ def _saturation(channel: Channel) -> list[Finding]:
 
 def _outliers(channel: Channel, record: Record) -> list[Finding]:
     """Single samples that leap away from both neighbours by far more than the signal moves."""
-    values, stride = channel.values, channel.stride
+    values = channel.values
     low, high = channel.bulk
-    moves = np.sort(abs(values[1::stride] - values[:-1:stride]))
+    moves = np.sort(channel.moves(1))
     usual = moves[int(0.95 * moves.searchsorted(np.nan))]
     leap = max(_SPIKE_STEPS * usual, _SPIKE_SHARE_OF_RANGE * (high - low))
-    if stride == 1:
+    if channel.rows.size == values.size:
         if moves[-1] <= leap:
             return []
         rows = np.arange(1, values.size - 1)
@@ -131,7 +130,7 @@ def duplicates(channels: list[Channel]) -> list[Finding]:
     samples = np.array([channel.sample for channel in channels])
     if any(channel.ordered.size != channel.sample.size for channel in channels):
         samples = samples[:, ~np.isnan(samples).any(axis=0)]
-    if samples.shape[1] < _CONTINUOUS_LEVELS:
+    if samples.shape[1] < FEW_LEVELS:
         return []
     samples -= samples.sum(axis=1, keepdims=True) / samples.shape[1]
     products = samples @ samples.T

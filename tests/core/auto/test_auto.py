@@ -13,7 +13,7 @@ from narxis.core.judging.probes import Probes
 from narxis.core.model.predict import predict
 from narxis.core.schema.prediction import PredictOptions
 from testbed.systems import SYSTEMS
-from tests.support import CHAPTER, Recorder, names, problem, run
+from tests.support import CHAPTER, Recorder, coefficients, names, problem, run
 
 BRIEF = {"name": "auto", "effort": 0.2}
 
@@ -154,3 +154,14 @@ def test_a_canceled_search_returns_a_model_that_runs(patience):
 def test_a_time_limit_cuts_it_short():
     result = run(saturating(0), "auto", {}, time_limit=1e-6)
     assert (result.stop_reason, result.partial) == ("time_limit", True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "active"), [(30_000, slice(1, None, 50)), (150_000, slice(70_000, 71_000))]
+)
+def test_an_input_that_seldom_moves_in_a_long_record_is_kept(rows, active):
+    rng, u = np.random.default_rng(0), np.zeros(rows)
+    u[active] = rng.uniform(1, 2, u[active].size)
+    y = lfilter([0, 1], [1, -0.8], u)
+    found = coefficients(run({"u": u, "y": y}, BRIEF, {}))
+    assert found == pytest.approx({"y(k-1)": 0.8, "u(k-1)": 1})

@@ -88,3 +88,9 @@ def test_no_record_is_too_short_or_too_odd_to_check(rows, scale):
     columns = {name: column * scale for name, column in plant(rows).items()}
     columns["y"][::2] = np.nan
     assert set(findings(columns)) <= {"constant", "few_levels"}
+
+
+def test_signals_that_agree_only_at_a_regular_stride_are_not_duplicates():
+    u, y = plant(5 * 4096).values()
+    copy = np.where(np.arange(u.size) % 5, y[::-1], u)
+    assert not findings({"u": u, "copy": copy, "y": y})
