@@ -56,6 +56,7 @@ class RefitRequest(Order):
     """New data for a model's terms."""
 
     estimator: AnyEstimator | None = None
+    """Left out, it is the one that made the model."""
 
 
 @router.post(
@@ -170,6 +171,6 @@ async def refit_model(model_id: str, submitter: Submitting) -> Response:
 
     def options(order: RefitRequest) -> JobOptions:
         model = submitter.services.models.get(submitter.owner, model_id)
-        return refit_options(model).model_copy(update={"estimator": order.estimator})
+        return refit_options(model, order.estimator)
 
     return await submitter.submit(RefitRequest, options)

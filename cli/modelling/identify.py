@@ -40,7 +40,7 @@ def run_identify(
     if refit:
         from narxis.core.job.refit import refit_options
 
-        kept = refit_options(load_model(refit, server)).model_dump(exclude_defaults=True)
+        kept = refit_options(load_model(refit, server)).model_dump(mode="json", exclude_unset=True)
         preparation = kept.get("preparation", {}) | options.get("preparation", {})
         options = kept | options | {"preparation": preparation}
     if "algorithm" in options and isinstance(options["algorithm"], dict):

@@ -19,9 +19,9 @@ from narxis.core.search.task import Evidence, Fit
 _LONGEST_NOISE_MODEL = 6
 
 
-def ordered(frame: Frame, model: Polynomial) -> tuple[Design, Polynomial]:
+def ordered(frame: Frame, model: Polynomial, warmup: int) -> tuple[Design, Polynomial]:
     """The model with its terms in ERR order, and a design that holds its residuals."""
-    design = in_err_order(Design(frame, model.output, model.terms, longest_lag(model.terms)))
+    design = in_err_order(Design(frame, model.output, model.terms, warmup))
     value_of = dict(zip(model.terms, model.coefficients, strict=True))
     model = design.polynomial(np.array([value_of[term] for term in design.terms]))
     if design.has_noise and (errors := residuals(frame, model, design.warmup)) is not None:
@@ -31,7 +31,8 @@ def ordered(frame: Frame, model: Polynomial) -> tuple[Design, Polynomial]:
 
 def as_it_stands(frame: Frame, models: Sequence[Polynomial], candidates: int) -> list[Fit]:
     """Fits with the coefficients as they are and no standard errors."""
-    pairs = [ordered(frame, model) for model in models]
+    warmup = longest_lag(term for model in models for term in model.terms)
+    pairs = [ordered(frame, model, warmup) for model in models]
     return [Fit(d, Estimate(model.coefficients), Evidence(candidates)) for d, model in pairs]
 
 

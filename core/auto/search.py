@@ -1,5 +1,7 @@
 """The whole of `auto`: a race for each output, then one model from their winners."""
 
+from itertools import compress
+
 import numpy as np
 
 from narxis.core.auto.anchor import Anchor, Anchored
@@ -12,10 +14,10 @@ from narxis.core.auto.scope import Scope
 from narxis.core.engine.equations import Equations
 from narxis.core.engine.prediction import process_part
 from narxis.core.engine.terms import Polynomial, longest_lag
-from narxis.core.estimators.base import Estimate
+from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.least_squares import LeastSquares
-from narxis.core.estimators.simulation_error import Shooting, SimulationError, robust_errors
-from narxis.core.judging.folds import folds, in_runs, thinned
+from narxis.core.estimators.simulation_error import SimulationError
+from narxis.core.judging.folds import FORECAST_HORIZON, folds, thinned
 from narxis.core.judging.held_out import held_out_errors
 from narxis.core.judging.probes import Probes
 from narxis.core.progress.monitor import Monitor
@@ -23,6 +25,7 @@ from narxis.core.search.task import Contender, Evidence, Fit, Outcome, Task
 
 FIT_ROWS = 250_000
 """The rows that the winner's coefficients are fitted on."""
+_TOLERANCE = 1e-3
 _RISKY = (
     "The model runs away on some reorderings of the training input. No stable model came near "
     "its fit, so the plant may do the same; check any free run for divergence."
@@ -71,22 +74,33 @@ class AutoSearch:
                 winner, coupled = coupled, winner
             others.append(coupled)
         evidence = [evidence for _, evidence in races]
-        fits = self._fits(winner, evidence)
+        estimator = self._estimator(winner)
+        fits = self._fits(winner, evidence, estimator)
         self._monitor.advance(0.97, "auto", best_score=winner.error)
 
         rest = {other.structure: other for other in [*others, linear]}
         rest.pop(winner.structure, None)
         sample = self._folds[-1].training
         runners_up = [
-            Contender(other.route, other.error, as_it_stands(sample, other.models, 1))
+            Contender(
+                other.route,
+                other.error,
+                as_it_stands(sample, other.models, 1),
+                self._estimator(other),
+            )
             for other in sorted(rest.values(), key=lambda other: sum(map(len, other.structure)))
         ]
-        return Outcome(
-            fits,
-            (Contender(winner.route, winner.error, fits), *runners_up),
-            reason(winner, linear, others, decisions),
-            self._task.estimator
-            or (SimulationError() if any(winner.by_free_run) else LeastSquares()),
+        contenders = Contender(winner.route, winner.error, fits, estimator), *runners_up
+        return Outcome(fits, estimator, contenders, reason(winner, linear, others, decisions))
+
+    def _estimator(self, model: Assembly) -> Estimator:
+        names = self._frame.names
+        if self._task.estimator or not any(model.by_free_run):
+            return self._task.estimator or LeastSquares()
+        return SimulationError(
+            horizon=FORECAST_HORIZON if len(names) == self._frame.outputs else None,
+            tolerance=_TOLERANCE,
+            outputs=None if all(model.by_free_run) else [*compress(names, model.by_free_run)],
         )
 
     def _race(self, scope: Scope, monitor: Monitor) -> tuple[Decision, Evidence]:
@@ -164,28 +178,18 @@ class AutoSearch:
             "coupled floating search; one-step fit", models, [False] * count, error, merit
         )
 
-    def _fits(self, winner: Assembly, evidence: list[Evidence]) -> list[Fit]:
+    def _fits(self, winner: Assembly, evidence: list[Evidence], estimator: Estimator) -> list[Fit]:
         """The winner with standard errors and noise terms, from the job's estimator if any."""
         frame, monitor = self._frame, self._monitor.part("fit", 0.9, 0.97, "auto")
-        estimator = self._task.estimator
         wholes = [
             model if by_free_run else self._with_found_noise(model)
             for model, by_free_run in zip(winner.models, winner.by_free_run, strict=True)
         ]
-        designs, models = zip(*(ordered(frame, model) for model in wholes), strict=True)
-        if isinstance(estimator, SimulationError):
-            estimates = estimator.refine(designs, [m.coefficients for m in models], monitor)
-        elif estimator is not None:
-            estimates = estimator.estimate(designs, monitor)
-        else:
-            estimates = [
-                self._free_run_estimate(model)
-                if by_free_run
-                else LeastSquares().estimate([design], monitor)[0]
-                for design, model, by_free_run in zip(
-                    designs, models, winner.by_free_run, strict=True
-                )
-            ]
+        warmup = longest_lag(term for model in wholes for term in model.terms)
+        designs, models = zip(*(ordered(frame, model, warmup) for model in wholes), strict=True)
+        for design, model in zip(designs, models, strict=True):
+            design.guess = dict(zip(model.terms, model.coefficients.tolist(), strict=True))
+        estimates = estimator.estimate(designs, monitor)
         fits = [Fit(*parts) for parts in zip(designs, estimates, evidence, strict=True)]
         return [with_noise_terms(self._scopes[o], fit, monitor) for o, fit in enumerate(fits)]
 
@@ -197,9 +201,3 @@ class AutoSearch:
             if same and whole.output == model.output:
                 return whole
         return model
-
-    def _free_run_estimate(self, model: Polynomial) -> Estimate:
-        warmup = longest_lag(model.terms)
-        shooting = Shooting(in_runs(self._frame, warmup), [model], warmup)
-        errors = robust_errors(shooting.objective(None), shooting.structure, model.coefficients)
-        return Estimate(model.coefficients, errors)

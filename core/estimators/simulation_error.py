@@ -9,19 +9,23 @@ import numpy as np
 from pydantic import Field
 
 from narxis.core.arrays import Floats
+from narxis.core.data.signals import require_columns
 from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame, cut
-from narxis.core.engine.output_error import OutputError, Structure
+from narxis.core.engine.output_error import Descent, OutputError, Structure
 from narxis.core.engine.prediction import process_part, residuals
 from narxis.core.engine.simulator import stacked
 from narxis.core.engine.terms import Polynomial
 from narxis.core.estimators.base import Estimate, Estimator, until_converged
 from narxis.core.estimators.least_squares import LeastSquares
+from narxis.core.limits import MAX_OUTPUTS
 from narxis.core.progress.monitor import Monitor
+from narxis.core.schema.base import SignalName
 
 _FIRST_HORIZON = 8
 _GROWTH = 4
-_TOLERANCE = 1e-7
+_CLOSE = 0.01
+"""A run that leaves less of the variance has found its minimum, and needs no second start."""
 
 
 class SimulationError(Estimator):
@@ -35,44 +39,75 @@ class SimulationError(Estimator):
     max_iter: Annotated[int, Field(ge=1, le=10_000)] = 100
     horizon: Annotated[int, Field(ge=2, le=10**9)] | None = None
     """Restart the run from measured outputs this often. By default it runs to the end."""
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 1e-7
+    """Stop when a descent gains less than this share of the squared error."""
+    outputs: Annotated[list[SignalName], Field(min_length=1, max_length=MAX_OUTPUTS)] | None = None
+    """Fit only these to the free run, and the others by least squares."""
+
+    def check(self, frame: Frame) -> None:
+        require_columns(self.outputs or [], frame.names[: frame.outputs], "estimator.outputs")
 
     def estimate(self, designs: Sequence[Design], monitor: Monitor) -> list[Estimate]:
-        starts = [
-            np.array([design.guess.get(term, 0.0) for term in design.terms])
-            if design.guess
-            else LeastSquares().estimate([design], monitor)[0].coefficients
-            for design in designs
-        ]
-        return self.refine(designs, starts, monitor)
+        fitted = LeastSquares().estimate(designs, monitor)
+        own = {
+            place: design
+            for place, design in enumerate(designs)
+            if self.outputs is None or design.frame.names[design.output] in self.outputs
+        }
+        starts = [fitted[place].coefficients for place in own]
+        for place, estimate in zip(
+            own, self._refined([*own.values()], starts, monitor), strict=True
+        ):
+            fitted[place] = estimate
+        return fitted
 
-    def refine(
+    def _refined(
         self, designs: Sequence[Design], starts: Sequence[Floats], monitor: Monitor
     ) -> list[Estimate]:
-        """Descend from the given coefficients."""
+        """Descend from the least-squares `starts`, or from a guess that runs better."""
         frame = designs[0].frame
         parts = [
             process_part(frame, design.polynomial(start))
             for design, start in zip(designs, starts, strict=True)
         ]
         shooting = Shooting(frame, parts, max(design.warmup for design in designs))
-        objective = shooting.objective(self.horizon)
-        start = np.concatenate([part.coefficients for part in parts])
-        descend = partial(objective.minimise, shooting.structure, abandon=monitor.stopped)
+        objective, structure = shooting.objective(self.horizon), shooting.structure
+        descend = partial(self._settled, objective, structure, monitor)
+        start, guessed = np.concatenate([part.coefficients for part in parts]), False
+        if all(design.guess for design in designs):
+            pairs = zip(designs, parts, strict=True)
+            guess = np.array([one.guess.get(t, 0.0) for one, part in pairs for t in part.terms])
+            guessed = objective.cost(structure, guess) < objective.cost(structure, start)
+            start = guess if guessed else start
         monitor.advance(0.0, "simulation error")
-        best = descend(start, self.max_iter, _TOLERANCE)
+        best = descend(start)
         monitor.advance(0.5, "simulation error", best.iterations, best.cost)
-        if best.cost > 0.01 * objective.rows.size * len(parts):
-            grown = shooting.grow(start, self.horizon, monitor)
-            best = min(best, descend(grown, self.max_iter, _TOLERANCE), key=lambda end: end.cost)
+        if not guessed and best.cost > _CLOSE * objective.rows.size * len(parts):
+            grown = descend(shooting.grow(start, self.horizon, monitor))
+            best = min(best, grown, key=lambda end: end.cost)
         if math.isinf(best.cost):
             warning = "The free run diverges at every horizon tried, so least squares was kept."
             return [Estimate(start, None, warning) for start in starts]
-        errors = robust_errors(objective, shooting.structure, best.coefficients)
+        errors = robust_errors(objective, structure, best.coefficients)
         return [
             with_noise_model(design, best.coefficients[own], errors[own], monitor)
-            for design in designs
-            for own in [shooting.structure.equation == design.output]
+            for place, design in enumerate(designs)
+            for own in [structure.equation == place]
         ]
+
+    def _settled(
+        self, objective: OutputError, structure: Structure, monitor: Monitor, start: Floats
+    ) -> Descent:
+        """A point from which a fresh descent gains nothing, so that a refit stays there."""
+        best = Descent(start, objective.cost(structure, start), 0)
+        while (left := self.max_iter - best.iterations) > 0:
+            end = objective.minimise(
+                structure, best.coefficients, left, self.tolerance, monitor.stopped
+            )
+            if not end.cost < (1 - self.tolerance) * best.cost:
+                break
+            best = end._replace(iterations=best.iterations + end.iterations)
+        return best
 
 
 class Shooting:

@@ -10,10 +10,11 @@ from narxis.core.engine.equations import Equations
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import longest_lag
 from narxis.core.engine.translation import factors_of
+from narxis.core.estimators.base import Estimator
 from narxis.core.job.problem import Checked
 from narxis.core.kernels.summaries import extremes
 from narxis.core.preparation.check.survey import check_data
-from narxis.core.schema.model import Equation, ErrorGrowth, Model, Term
+from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
 from narxis.core.schema.notation import equation_text, term_text
 from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp, StopReason
 from narxis.core.search.task import Contender, Fit, Outcome
@@ -21,7 +22,7 @@ from narxis.core.search.task import Contender, Fit, Outcome
 
 def report(checked: Checked, outcome: Outcome, stop_reason: StopReason) -> Result:
     frame, fits = checked.task.frame, outcome.fits
-    model, training = _model(checked, fits)
+    model, training = _model(checked, fits, outcome.estimator)
     test = None
     if checked.test is not None:
         test_frame = Frame.of(checked.test, model.outputs, model.inputs)
@@ -53,7 +54,7 @@ def report(checked: Checked, outcome: Outcome, stop_reason: StopReason) -> Resul
     )
 
 
-def _model(checked: Checked, fits: list[Fit]) -> tuple[Model, Assessment]:
+def _model(checked: Checked, fits: list[Fit], estimator: Estimator) -> tuple[Model, Assessment]:
     frame = checked.task.frame
     max_lag = longest_lag(term for fit in fits for term in fit.design.terms)
     polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
@@ -70,6 +71,10 @@ def _model(checked: Checked, fits: list[Fit]) -> tuple[Model, Assessment]:
             name: extremes(series)[:2]
             for name, series in zip(frame.names, frame.series, strict=False)
         },
+        fitting=Fitting(
+            estimator=estimator.model_dump(mode="json"),
+            warmup=max(fit.design.warmup for fit in fits),
+        ),
     )
     return model, training
 
@@ -142,7 +147,7 @@ def _choice(checked: Checked, outcome: Outcome) -> Choice | None:
             route=other.route,
             size=_size(other),
             held_out_rrse=other.held_out_rrse,
-            model=_model(checked, other.fits)[0],
+            model=_model(checked, other.fits, other.estimator)[0],
         )
         for other in others
     ]

@@ -12,7 +12,7 @@ SEARCH_ROWS = 16_000
 """The rows of a long record that structures are selected on, at effort 1."""
 BLOCKS = 4
 ROTATED_UP_TO = 4000
-_FORECAST_HORIZON = 12
+FORECAST_HORIZON = 12
 _THINNED_BLOCKS = 8
 _MOST_PLACES = 1000
 _NEARLY = 0.8
@@ -77,7 +77,7 @@ def in_runs(frame: Frame, warmup: int) -> Frame:
     """A series with no input forgets its start, so it is judged by short forecasts."""
     if len(frame.names) > frame.outputs:
         return frame
-    return frame.pieces(cut(frame.spans(warmup), _FORECAST_HORIZON), warmup)
+    return frame.pieces(cut(frame.spans(warmup), FORECAST_HORIZON), warmup)
 
 
 def folds(frame: Frame, warmup: int, effort: float) -> list[Fold]:

@@ -52,6 +52,7 @@ def import_model(source: ModelImport) -> Model:
         preparation=source.preparation,
         sample_period=source.sample_period,
         ranges=source.ranges,
+        fitting=source.fitting,
     )
 
 

@@ -16,6 +16,15 @@ TermList = Annotated[
 Terms = TermList | dict[SignalName, TermList]
 
 
+class Start(Options):
+    """Where the fit of fixed `terms` starts. A refit sets it from its model."""
+
+    coefficients: dict[SignalName, Annotated[list[float], Field(max_length=MAX_TERMS)]] = {}
+    """By output, in the order of the terms. `simulation_error` descends from them."""
+    warmup: Lag = 0
+    """Leave out at least this many rows of each stretch, unless that takes most of the data."""
+
+
 class Candidates(Options):
     """The candidate terms. `auto` searches whatever is left out; other algorithms use 2.
 
@@ -40,3 +49,4 @@ class Candidates(Options):
     """Terms that the model must not have."""
     terms: Terms | None = None
     """The whole structure. Nothing is selected; the coefficients are estimated."""
+    start: Start | None = None

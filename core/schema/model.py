@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Discriminator, Field, StringConstraints, Tag
+from pydantic import BeforeValidator, Discriminator, Field, JsonValue, StringConstraints, Tag
 
 from narxis.core.limits import MAX_DEGREE, MAX_LAG, MAX_OUTPUTS, MAX_TERMS, MAX_VARIABLES
 from narxis.core.schema.base import Figure, Options, SignalName
@@ -61,6 +61,14 @@ class Equation(Options):
     error_growth: ErrorGrowth | None = None
 
 
+class Fitting(Options):
+    """How the coefficients were estimated. A refit repeats it."""
+
+    estimator: dict[str, JsonValue]
+    warmup: Annotated[int, Field(ge=0, le=MAX_LAG)]
+    """The rows of each stretch that served only as history."""
+
+
 class Model(Options):
     """All that is needed to run the equations on new data."""
 
@@ -75,6 +83,7 @@ class Model(Options):
     """The time between samples after preparation, where the data had a time column."""
     ranges: dict[str, tuple[float, float]] = {}
     """The lowest and highest training value of each signal."""
+    fitting: Fitting | None = None
 
 
 _TypedOrExported = Annotated[
@@ -105,3 +114,4 @@ class ModelImport(Options):
     preparation: Preparation = Preparation()
     sample_period: Annotated[float, Field(gt=0)] | None = None
     ranges: dict[SignalName, tuple[float, float]] = {}
+    fitting: Fitting | None = None

@@ -109,6 +109,8 @@ def space_of(candidates: Candidates, frame: Frame, output: int) -> Space:
     """The space for one output, with the defaults for whatever is left out."""
     if candidates.terms is not None:
         return _fixed_space(candidates, candidates.terms, frame, output)
+    if candidates.start is not None:
+        raise InvalidInput("`start` applies only with `terms`.", "candidates.start")
     transforms = candidates.transforms or {}
     _require_known(transforms, frame.names, "signals", "candidates.transforms")
     variables = [
@@ -131,13 +133,18 @@ def space_of(candidates: Candidates, frame: Frame, output: int) -> Space:
 
 
 def _fixed_space(candidates: Candidates, terms: Terms, frame: Frame, output: int) -> Space:
-    if candidates != Candidates(terms=terms):
+    if candidates != Candidates(terms=terms, start=candidates.start):
         raise InvalidInput(
             "`terms` fixes the whole structure; leave out the other candidate options.",
             "candidates.terms",
         )
     if not (fixed := _parsed(terms, frame, output, "terms")):
         raise InvalidInput(f"List the terms for {frame.names[output]!r}.", "candidates.terms")
+    if candidates.start is not None:
+        given, field = candidates.start.coefficients, "candidates.start.coefficients"
+        _require_known(given, frame.names[: frame.outputs], "outputs", field)
+        if len(given.get(frame.names[output], fixed)) != len(fixed):
+            raise InvalidInput("Give one coefficient for each distinct term.", field)
     return Space([], 1, False, [], fixed, [], any(map(frame.has_noise, fixed)))
 
 

@@ -57,17 +57,17 @@ class Contender(NamedTuple):
     route: str
     held_out_rrse: float
     fits: list[Fit]
+    estimator: Estimator
 
 
 class Outcome(NamedTuple):
     """One fit per output and, from `auto`, the race that it won."""
 
     fits: list[Fit]
+    estimator: Estimator
     contenders: tuple[Contender, ...] = ()
     """The winner first."""
     reason: str = ""
-    estimator: Estimator | None = None
-    """The estimator used, where the job left that open."""
 
 
 class Algorithm(Options):

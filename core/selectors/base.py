@@ -19,7 +19,7 @@ from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.limits import MAX_TERMS
 from narxis.core.progress.monitor import Monitor
-from narxis.core.schema.candidates import Candidates
+from narxis.core.schema.candidates import Candidates, Start
 from narxis.core.search.checks import check_space
 from narxis.core.search.narmax import JointSearch
 from narxis.core.search.space import (
@@ -125,7 +125,7 @@ class Selector(Algorithm):
             Fit(design, estimate, evidence)
             for (design, evidence), estimate in zip(found, estimates, strict=True)
         ]
-        return Outcome(fits, estimator=estimator)
+        return Outcome(fits, estimator)
 
     def _equation(self, task: Task, output: int, monitor: Monitor) -> tuple[Design, Evidence]:
         space = space_of(task.candidates, task.frame, output)
@@ -134,7 +134,12 @@ class Selector(Algorithm):
         frame = task.frame
         if space.has_noise:
             frame = _noise_model(frame, output, space, monitor).frame
-        return Design(frame, output, space.include, space.max_lag), Evidence(len(space.include))
+        start = task.candidates.start or Start()
+        affordable = 2 * frame.rows(start.warmup).size > frame.rows(space.max_lag).size
+        design = Design(frame, output, space.include, max(space.max_lag, start.warmup * affordable))
+        coefficients = start.coefficients.get(frame.names[output], [])
+        design.guess = dict(zip(design.terms, coefficients, strict=False))
+        return design, Evidence(len(space.include))
 
     def structure(
         self, task: Task, output: int, space: Space, monitor: Monitor

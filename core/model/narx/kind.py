@@ -9,7 +9,7 @@ from narxis.core.model.export.code import Language
 from narxis.core.model.history import Needs
 from narxis.core.model.kind import AtRest, Compiled
 from narxis.core.model.narx.expressions import summands
-from narxis.core.schema.candidates import Candidates
+from narxis.core.schema.candidates import Candidates, Start
 from narxis.core.schema.model import Model
 
 if TYPE_CHECKING:
@@ -54,15 +54,17 @@ class Narx:
         return NarxAtRest(self.model)
 
     def structure(self) -> Candidates:
-        terms = {
-            equation.output: [term.name for term in equation.terms + equation.noise_terms]
-            for equation in self.model.equations
-        }
+        terms = {one.output: one.terms + one.noise_terms for one in self.model.equations}
         if max(map(len, terms.values())) > MAX_TERMS:
             raise TooLarge(
                 f"A refit takes at most {MAX_TERMS} terms, noise terms included.", "model"
             )
-        return Candidates(terms=terms)
+        start = Start(
+            coefficients={name: [term.coefficient for term in own] for name, own in terms.items()},
+            warmup=self.model.fitting.warmup if self.model.fitting else 0,
+        )
+        names = {name: [term.name for term in own] for name, own in terms.items()}
+        return Candidates(terms=names, start=start)
 
     def summands(self, language: Language) -> list[list[str]]:
         return [summands(equation, language) for equation in self.model.equations]
