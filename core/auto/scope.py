@@ -26,6 +26,7 @@ from narxis.core.search.space import Offer, Space, given_lags, space_of
 LONGEST_ORDER = 16
 _SAMPLED_ROWS = 20_000
 _NOISE_LAGS = 4
+_LONGEST_NOISE_MODEL = 6
 _KNOT_QUANTILES = (0.15, 0.35, 0.5, 0.65, 0.85)
 
 
@@ -191,11 +192,14 @@ class Scope:
         warmup = longest_lag([*ordered, tuple(noise)])
         return Offer(Dictionary.of(ordered), partners.noise_terms(), self.include, warmup)
 
-    def noise_lags(self, longest: int) -> list[Variable]:
+    def noise_terms(self, longest: int) -> list[Monomial]:
         """The residuals that may be added to a finished model whose lags reach `longest`."""
-        if self._noise_given:
-            return [noise for noise in self._given.noise if (noise,) not in self._given.exclude]
-        return [Variable(self.frame.noise_of(self.output), lag) for lag in range(1, longest + 1)]
+        residual, given = self.frame.noise_of(self.output), self._given
+        usual = [
+            Variable(residual, lag) for lag in range(1, min(longest, _LONGEST_NOISE_MODEL) + 1)
+        ]
+        offered = given.noise if self._noise_given else usual
+        return [(noise,) for noise in offered if (noise,) not in [*given.exclude, *self.include]]
 
 
 def _lags(term: Monomial) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from narxis.core.auto.anchor import Anchor, Anchored
 from narxis.core.auto.assembly import Assembly, reason
-from narxis.core.auto.finish import as_it_stands, ordered, with_noise_terms
+from narxis.core.auto.finish import as_it_stands, ordered
 from narxis.core.auto.judge import Decision, judge
 from narxis.core.auto.race import EXACT_ERROR, Race, size_allowance
 from narxis.core.auto.routes import Route, least_squares, refined
@@ -21,6 +21,7 @@ from narxis.core.judging.folds import FORECAST_HORIZON, folds, thinned
 from narxis.core.judging.held_out import held_out_errors
 from narxis.core.judging.probes import Probes
 from narxis.core.progress.monitor import Monitor
+from narxis.core.search.narmax import noise_terms_for
 from narxis.core.search.task import Contender, Evidence, Fit, Outcome, Task
 
 FIT_ROWS = 250_000
@@ -182,7 +183,7 @@ class AutoSearch:
         """The winner with standard errors and noise terms, from the job's estimator if any."""
         frame, monitor = self._frame, self._monitor.part("fit", 0.9, 0.97, "auto")
         wholes = [
-            model if by_free_run else self._with_found_noise(model)
+            self._with_noise(model, by_free_run, monitor)
             for model, by_free_run in zip(winner.models, winner.by_free_run, strict=True)
         ]
         warmup = longest_lag(term for model in wholes for term in model.terms)
@@ -190,8 +191,19 @@ class AutoSearch:
         for design, model in zip(designs, models, strict=True):
             design.guess = dict(zip(model.terms, model.coefficients.tolist(), strict=True))
         estimates = estimator.estimate(designs, monitor)
-        fits = [Fit(*parts) for parts in zip(designs, estimates, evidence, strict=True)]
-        return [with_noise_terms(self._scopes[o], fit, monitor) for o, fit in enumerate(fits)]
+        return [Fit(*parts) for parts in zip(designs, estimates, evidence, strict=True)]
+
+    def _with_noise(self, model: Polynomial, by_free_run: bool, monitor: Monitor) -> Polynomial:
+        """New noise terms would move the process terms of a one-step fit, so it gets none."""
+        scope, noise = self._scopes[model.output], []
+        if not by_free_run:
+            model = self._with_found_noise(model)
+        elif not monitor.stopped():
+            offered = scope.noise_terms(longest_lag(model.terms))
+            noise = noise_terms_for(self._folds[-1].training, model, offered, monitor)
+        added = [term for term in [*scope.include, *noise] if term not in model.terms]
+        coefficients = np.append(model.coefficients, np.zeros(len(added)))
+        return Polynomial(model.output, [*model.terms, *added], coefficients)
 
     def _with_found_noise(self, model: Polynomial) -> Polynomial:
         """The noise terms that were selected along with these process terms, if any were."""

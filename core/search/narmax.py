@@ -17,7 +17,7 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import residuals
 from narxis.core.engine.prior import Prior
 from narxis.core.engine.regression import Regression
-from narxis.core.engine.terms import Monomial
+from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
 from narxis.core.estimators.base import until_converged
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.kernels.orthogonal import EXACT
@@ -26,6 +26,8 @@ from narxis.core.search.space import Offer
 
 _MAX_ROUNDS = 6
 _GENEROUS_SIZE = 30
+_ROUNDING = 1e-20
+"""A smaller share of the output's sum of squares is not noise."""
 _FIRST_DESCENT, _USUAL_STEPS = 20, 300
 
 
@@ -133,6 +135,20 @@ class JointSearch:
         errors = np.zeros(self._frame.samples)
         errors[self._rows] = forward.residual
         return self._frame.with_series(self._frame.noise_of(self._output), errors)
+
+
+def noise_terms_for(
+    frame: Frame, model: Polynomial, offered: list[Monomial], monitor: Monitor
+) -> list[Monomial]:
+    """Those of the `offered` lags of the residual that explain what a fixed `model` leaves."""
+    warmup = longest_lag([*model.terms, *offered])
+    left, target = residuals(frame, model, warmup), frame.series[model.output][frame.rows(warmup)]
+    if left is None or not offered or left @ left <= _ROUNDING * (target @ target):
+        return []
+    offer = Offer(Dictionary.of([()]), offered, [], warmup)
+    errors = frame.with_series(model.output, left)
+    found = JointSearch(errors, model.output, offer, monitor, len(offered) + 1, 0).run()
+    return [term for term in found.design.terms if term]
 
 
 def fitted(design: Design, monitor: Monitor) -> Found:

@@ -165,3 +165,11 @@ def test_an_input_that_seldom_moves_in_a_long_record_is_kept(rows, active):
     y = lfilter([0, 1], [1, -0.8], u)
     found = coefficients(run({"u": u, "y": y}, BRIEF, {}))
     assert found == pytest.approx({"y(k-1)": 0.8, "u(k-1)": 1})
+
+
+def test_an_excluded_noise_term_stays_out():
+    options = {"estimator": {"name": "simulation_error"}}
+    assert "e(k-1)" in coefficients(run(saturating(0), BRIEF, {"degree": 1}, **options))
+    bounds = {"degree": 1, "exclude": ["e(k-1)"]}
+    assert "e(k-1)" not in coefficients(run(saturating(0), BRIEF, bounds, **options))
+    assert "e(k-1)" not in coefficients(run(SYSTEMS["coloured"].realise(0), BRIEF, bounds))
