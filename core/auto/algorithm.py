@@ -61,7 +61,10 @@ class Auto(Algorithm):
     def run(self, task: Task, monitor: Monitor) -> Outcome:
         if task.candidates.terms is not None:
             return Floating().run(task, monitor)
-        return AutoSearch(task, self.effort, monitor).run()
+        if task.estimator and not task.estimator.chosen:
+            return AutoSearch(task, self.effort, monitor).run()
+        outcome = AutoSearch(replace(task, estimator=None), self.effort, monitor).run()
+        return outcome._replace(estimator=outcome.estimator.model_copy(update={"chosen": True}))
 
 
 def _least_space(task: Task, output: int) -> Space:

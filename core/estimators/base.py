@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field, StrictBool
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.design import Design
@@ -26,6 +27,12 @@ class Estimate(NamedTuple):
 
 class Estimator(Options):
     """Subclasses add their options and `solve`."""
+
+    chosen: StrictBool = Field(
+        False, exclude_if=lambda chosen: not chosen, json_schema_extra={"readOnly": True}
+    )
+    """True in a result where `auto` picked this estimator. Posted back, it lets `auto` pick again;
+    without it, the search keeps to this one."""
 
     def check(self, frame: Frame) -> None:
         """Raise `InvalidInput` for options that cannot work on these signals."""

@@ -72,7 +72,7 @@ def _model(checked: Checked, fits: list[Fit], estimator: Estimator) -> tuple[Mod
             for name, series in zip(frame.names, frame.series, strict=False)
         },
         fitting=Fitting(
-            estimator=estimator.model_dump(mode="json"),
+            estimator=estimator.model_dump(mode="json", exclude={"chosen"}),
             warmup=max(fit.design.warmup for fit in fits),
         ),
     )

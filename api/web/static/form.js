@@ -37,7 +37,7 @@ function labelled(name, description, element) {
 
 function group(schema, name, value) {
   const members = Object.entries(schema.properties)
-    .filter(([, member]) => !member.const)
+    .filter(([, member]) => !member.const && !member.readOnly)
     .map(([key, member]) => [key, control(member, name ? `${name}.${key}` : key, value?.[key])]);
   const read = () => {
     const given = members.map(([key, member]) => [key, member.read()]).filter(([, item]) => item !== undefined);

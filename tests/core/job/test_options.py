@@ -3,12 +3,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from narxis.core.data.record import Record
 from narxis.core.data.signals import choose_signals
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.job.problem import check
+from narxis.core.job.identify import identify
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import Problem, check
 from narxis.core.schema.model import Factor, Term
 from narxis.core.schema.notation import equation_text, parse_equation, parse_term, term_text
-from tests.support import coefficients, names, problem, run
+from testbed.plants import saturating_plant
+from tests.support import SELECTORS, coefficients, names, problem, run
 
 U, NOISE = np.random.default_rng(0).uniform(-1, 1, (2, 200))
 COLUMNS = {"u": U, "y": np.roll(U, 1) + 0.1 * NOISE}
@@ -95,7 +99,7 @@ def test_too_many_candidates_are_refused_before_they_are_built():
 
 
 def test_a_drawn_seed_is_reported_and_checking_again_changes_nothing():
-    given = problem(COLUMNS, "metamss", {}, seed=None)
+    given = problem(COLUMNS, "metamss", {})
     resolved = check(given).options
     assert 0 <= resolved.seed < 2**53 and resolved.candidates.degree == 2
     assert check(type(given)(given.data, resolved)).options == resolved
@@ -116,3 +120,10 @@ def test_transformed_factors_are_selected(algorithm):
     candidates = {"output_lags": 1, "input_lags": 1, "transforms": {"u": ["abs"], "y": ["tanh"]}}
     expected = {"tanh(y(k-1))": 0.5, "abs(u(k-1))": 1.0, "u(k-1)": 1.0}
     assert coefficients(run({"u": U, "y": y}, algorithm, candidates)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "floating", "free_run", "frols", *SELECTORS])
+def test_posting_the_options_of_a_result_back_reproduces_it(algorithm):
+    columns = saturating_plant(300)
+    first = run(columns, algorithm, {}, seed=None)
+    assert identify(Problem(Record(columns), JobOptions.model_validate(first.options))) == first
