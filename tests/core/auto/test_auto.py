@@ -13,7 +13,7 @@ from narxis.core.judging.probes import Probes
 from narxis.core.model.predict import predict
 from narxis.core.schema.prediction import PredictOptions
 from testbed.systems import SYSTEMS
-from tests.support import CHAPTER, Recorder, coefficients, names, problem, run
+from tests.support import CHAPTER, CUBIC, Recorder, coefficients, names, problem, run
 
 BRIEF = {"name": "auto", "effort": 0.2}
 
@@ -167,9 +167,11 @@ def test_an_input_that_seldom_moves_in_a_long_record_is_kept(rows, active):
     assert found == pytest.approx({"y(k-1)": 0.8, "u(k-1)": 1})
 
 
-def test_an_excluded_noise_term_stays_out():
-    options = {"estimator": {"name": "simulation_error"}}
-    assert "e(k-1)" in coefficients(run(saturating(0), BRIEF, {"degree": 1}, **options))
-    bounds = {"degree": 1, "exclude": ["e(k-1)"]}
-    assert "e(k-1)" not in coefficients(run(saturating(0), BRIEF, bounds, **options))
-    assert "e(k-1)" not in coefficients(run(SYSTEMS["coloured"].realise(0), BRIEF, bounds))
+@pytest.mark.parametrize(
+    ("system", "estimator"), [("S2-oe", "simulation_error"), ("coloured", "least_squares")]
+)
+def test_an_excluded_noise_term_stays_out(system, estimator):
+    columns, options = SYSTEMS[system].realise(0), {"estimator": {"name": estimator}}
+    assert "e(k-1)" in coefficients(run(columns, BRIEF, CUBIC, **options))
+    bounds = CUBIC | {"exclude": ["e(k-1)"]}
+    assert "e(k-1)" not in coefficients(run(columns, BRIEF, bounds, **options))
