@@ -151,7 +151,7 @@ def _record_rows(sizes: list[int], budget: float) -> Iterator[tuple[str, ...]]:
     for rows in sizes:
         columns = {name: column.copy() for name, column in _arrays(timed_frame(rows)).items()}
         timed = Record(columns, time=columns.pop("time"))
-        calls = [partial(prepare_for_training, timed, None, step) for step in steps]
+        calls = [partial(prepare_for_training, timed, None, step, []) for step in steps]
         calls.append(partial(check_data, Record(columns), ["y"], ["u1", "u2"], 2))
         for call in calls:
             call()

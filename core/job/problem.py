@@ -45,13 +45,12 @@ def check(problem: Problem) -> Checked:
         raise TooLarge(f"A model has at most {MAX_OUTPUTS} outputs. Name fewer.", "outputs")
     seed = secrets.randbelow(MAX_SEED + 1) if given.seed is None else given.seed
     candidates = given.algorithm.resolved_candidates(given.candidates)
-    options = given.model_copy(
-        update={"inputs": inputs, "outputs": outputs, "seed": seed, "candidates": candidates}
-    )
     names = [*outputs, *inputs]
     data = signals_of(problem.data, names, "data")
     test_data = problem.test_data and signals_of(problem.test_data, names, "test_data")
-    training, test = prepare_for_training(data, test_data, options.preparation)
+    training, test, preparation = prepare_for_training(data, test_data, given.preparation, inputs)
+    resolved = {"seed": seed, "candidates": candidates, "preparation": preparation}
+    options = given.model_copy(update={"inputs": inputs, "outputs": outputs, **resolved})
     task = Task(Frame.of(training, outputs, inputs), candidates, options.estimator, seed)
     options.algorithm.check(task)
     if options.estimator is not None:

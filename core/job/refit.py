@@ -18,10 +18,13 @@ def refit_options(model: Model, estimator: AnyEstimator | None = None) -> JobOpt
             estimator = _ESTIMATOR.validate_python(model.fitting.estimator)
     except ValidationError:
         raise InvalidInput("The model's estimator is not valid. Name one.", "estimator") from None
+    kept: dict[str, object] = {"test_fraction": 0.0}
+    if model.preparation.filters:
+        kept["filter"] = model.preparation.filter or "zero_phase"
     return JobOptions(
         inputs=model.inputs,
         outputs=model.outputs,
-        preparation=model.preparation.model_copy(update={"test_fraction": 0.0}),
+        preparation=model.preparation.model_copy(update=kept),
         candidates=kind_of(model).structure(),
         estimator=estimator,
     )

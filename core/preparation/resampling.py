@@ -1,4 +1,4 @@
-"""Change the times at which a record is sampled."""
+"""Interpolate a record to an even grid."""
 
 import math
 from itertools import pairwise
@@ -11,14 +11,11 @@ from narxis.core.data.clock import typical_step
 from narxis.core.data.record import Record
 from narxis.core.engine.frame import rows_of
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.kernels.filtering import filter_at
 
 MAX_RESAMPLED_VALUES = 200_000_000
 MAX_UPSAMPLING = 100
 _BRIDGED_STEPS = 5
 _MOST_RESTARTS = 1_000
-_FILTER_REACH = 10
-_ROWS_PER_CALL = 2_000_000
 # In periods. It keeps a grid point that rounding puts just beside a stamp.
 _SLACK = 1e-4
 
@@ -31,35 +28,6 @@ class Interpolated(NamedTuple):
     rows: Ints
     """The source row at or just before each point."""
     time: Floats
-
-
-def decimated(record: Record, step: int, anti_alias: bool) -> tuple[Record, Ints]:
-    """Every `step`-th row, counted afresh from each break, and the numbers of those rows."""
-    edges = np.concatenate(([0], record.breaks, [record.rows]))
-    counts = -(-np.diff(edges) // step)
-    ends = np.cumsum(counts)
-    rows = np.arange(ends[-1]) * step + np.repeat(edges[:-1] - (ends - counts) * step, counts)
-    columns = {
-        name: _low_passed(record, name, rows, step) if anti_alias else column[rows]
-        for name, column in record.columns.items()
-    }
-    period = record.sample_period and float(f"{record.sample_period * step:.12g}")
-    return Record(columns, ends[:-1], period), rows
-
-
-def _low_passed(record: Record, name: str, rows: Ints, step: int) -> Floats:
-    """A Hamming-windowed sinc with its cut-off at the new Nyquist frequency."""
-    reach = _FILTER_REACH * step
-    distances = np.arange(min(reach + 1, record.rows))
-    taps = np.sinc(distances / step) * (0.54 + 0.46 * np.cos(np.pi * distances / reach))
-    taps /= 2 * taps.sum() - taps[0]
-    # One array type, so that the kernel is compiled once.
-    values = np.require(record.columns[name], np.float64, ["C", "W"])
-    stretches, filtered = record.stretches([name]), np.full(rows.size, np.nan)
-    block = max(1, _ROWS_PER_CALL // step)
-    for at in range(0, rows.size, block):
-        filter_at(values, stretches, taps, rows[at : at + block], filtered[at : at + block])
-    return filtered
 
 
 def interpolated(

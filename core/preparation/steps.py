@@ -11,7 +11,8 @@ from narxis.core.data.record import Record
 from narxis.core.data.signals import require_columns
 from narxis.core.errors import InvalidInput
 from narxis.core.kernels.summaries import extremes
-from narxis.core.preparation.resampling import decimated, interpolated
+from narxis.core.preparation.decimation import decimated, suited_filter
+from narxis.core.preparation.resampling import interpolated
 from narxis.core.schema.model import Model
 from narxis.core.schema.preparation import Preparation
 
@@ -26,34 +27,44 @@ class Prepared(NamedTuple):
     """For each row, its time in the source's seconds. None unless the record was resampled."""
 
 
+class Parts(NamedTuple):
+    """The rows to learn from, the rows to score, and the preparation with nothing left open."""
+
+    training: Record
+    test: Record | None
+    preparation: Preparation
+
+
 def prepare_for_training(
-    data: Record, test_data: Record | None, preparation: Preparation
-) -> tuple[Record, Record | None]:
-    """The rows to learn from and the rows to score."""
+    data: Record, test_data: Record | None, preparation: Preparation, inputs: list[str]
+) -> Parts:
     if test_data is not None and preparation.test_fraction:
         raise InvalidInput("Give test_data or a test fraction, not both.", "test_data")
     even, step = _evenly_spaced(data, preparation, "data")
+    whole, test = even.record, None
+    # Cutting comes first, so that the filter carries nothing of the test rows into training.
     if preparation.test_fraction:
-        # Cutting comes first, so that the filter carries nothing of the test rows into training.
-        cut = _first_test_row(even.record.rows, preparation.test_fraction)
-        parts = even.record.between(0, cut), even.record.between(cut, even.record.rows)
-        training, test = (_thinned(Prepared(part), step, preparation).record for part in parts)
-        return training, test
-    training = _thinned(even, step, preparation).record
-    if test_data is None:
-        return training, None
-    return training, _repeated(test_data, preparation, training.sample_period, "test_data").record
+        cut = _first_test_row(whole.rows, preparation.test_fraction)
+        whole, test = whole.between(0, cut), whole.between(cut, whole.rows)
+    if preparation.filters and preparation.filter is None:
+        preparation = preparation.model_copy(update={"filter": suited_filter(whole, inputs, step)})
+    training = _thinned(Prepared(whole), step, preparation, inputs).record
+    if test is not None:
+        test = _thinned(Prepared(test), step, preparation, inputs).record
+    elif test_data is not None:
+        test = _repeated(test_data, preparation, inputs, training.sample_period, "test_data").record
+    return Parts(training, test, preparation)
 
 
 def prepare_for_prediction(record: Record, model: Model) -> Prepared:
     """The record prepared as the model's training data was."""
-    return _repeated(record, model.preparation, model.sample_period, "data")
+    return _repeated(record, model.preparation, model.inputs, model.sample_period, "data")
 
 
 def _repeated(
-    record: Record, preparation: Preparation, period: float | None, field: str
+    record: Record, preparation: Preparation, inputs: list[str], period: float | None, field: str
 ) -> Prepared:
-    prepared = _thinned(*_evenly_spaced(record, preparation, field), preparation)
+    prepared = _thinned(*_evenly_spaced(record, preparation, field), preparation, inputs)
     found = prepared.record.sample_period
     if period and found and not same_period(period, found):
         raise InvalidInput(
@@ -75,10 +86,12 @@ def _evenly_spaced(record: Record, preparation: Preparation, field: str) -> tupl
     return Prepared(grid.record, grid.rows, grid.time), grid.refinement * preparation.decimate
 
 
-def _thinned(even: Prepared, step: int, preparation: Preparation) -> Prepared:
+def _thinned(even: Prepared, step: int, preparation: Preparation, inputs: list[str]) -> Prepared:
     if step == 1:
         return even
-    record, kept = decimated(even.record, step, preparation.anti_alias)
+    # Models of format version 1 name no filter, and were all fitted through this one.
+    filter = (preparation.filter or "zero_phase") if preparation.anti_alias else None
+    record, kept = decimated(even.record, step, filter, inputs)
     if even.rows is None or even.time is None:
         return Prepared(record, kept)
     return Prepared(record, even.rows[kept], even.time[kept])

@@ -22,7 +22,9 @@ def notes(model: Model) -> list[str]:
     lines = ["A polynomial NARX model, exported by Narxis."]
     if model.sample_period:
         lines.append(f"One row is {model.sample_period:g} s.")
-    if model.preparation.resample or model.preparation.decimate > 1:
+    if model.preparation.filters and model.preparation.filter == "hold":
+        lines.append("It was fitted at a lowered rate: give each input's mean over its row.")
+    elif model.preparation.resample or model.preparation.decimate > 1:
         lines.append("It was fitted to resampled or decimated data: prepare its inputs alike.")
     if any(equation.noise_terms for equation in model.equations):
         lines.append("Its noise terms are left out, as they are in any free run.")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.signal import resample_poly
+from scipy.signal import lfilter, resample_poly
 
 from narxis.core.data.record import Record
 from narxis.core.errors import InvalidInput, TooLarge
@@ -12,6 +12,7 @@ from narxis.core.model.predict import predict
 from narxis.core.preparation.steps import prepare_for_prediction, prepare_for_training
 from narxis.core.schema.prediction import PredictOptions
 from narxis.core.schema.preparation import Preparation
+from tests.support import coefficients, run
 
 NOISE = np.random.default_rng(0).normal(size=1000)
 
@@ -19,7 +20,7 @@ NOISE = np.random.default_rng(0).normal(size=1000)
 def prepared(y, time=None, breaks=(), **steps):
     stamps = None if time is None else np.array(time, float)
     record = Record({"y": np.array(y, float)}, np.array(breaks, np.int64), time=stamps)
-    return prepare_for_training(record, None, Preparation(**steps))[0]
+    return prepare_for_training(record, None, Preparation(**steps), []).training
 
 
 def test_a_jump_in_time_becomes_a_break():
@@ -44,17 +45,22 @@ def test_decimation_without_a_filter_keeps_every_nth_row_of_each_experiment():
     assert (record.columns["y"].tolist(), record.breaks.tolist()) == ([0, 3, 6, 7, 10], [3])
 
 
-def test_the_filter_agrees_with_scipy():
+def test_the_zero_phase_filter_agrees_with_scipy():
     expected = resample_poly(NOISE, 1, 5, window="hamming", padtype="antireflect")
-    assert_allclose(prepared(NOISE, decimate=5).columns["y"], expected, atol=1e-12)
+    assert_allclose(
+        prepared(NOISE, decimate=5, filter="zero_phase").columns["y"], expected, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("steps", [{"decimate": 10}, {"resample": 10}])
-def test_the_filter_removes_what_would_alias_and_does_not_delay_the_rest(steps):
+@pytest.mark.parametrize(("filter", "delay"), [("low_pass", 15.3), ("zero_phase", 0)])
+def test_the_filter_removes_what_would_alias(steps, filter, delay):
     time = np.arange(3000)
     slow, fast = np.sin(time / 100), np.sin(0.6 * time)
-    filtered, raw = (prepared(slow + fast, time, anti_alias=on, **steps) for on in (True, False))
-    assert abs(filtered.columns["y"] - slow[::10])[10:-10].max() < 0.01
+    filtered, raw = (
+        prepared(slow + fast, time, anti_alias=on, filter=filter, **steps) for on in (True, False)
+    )
+    assert abs(filtered.columns["y"] - np.sin((time[::10] - delay) / 100))[10:-10].max() < 0.01
     assert abs(raw.columns["y"] - slow[::10]).max() > 0.9
     assert filtered.sample_period == raw.sample_period == 10
 
@@ -68,8 +74,8 @@ def test_the_filter_reaches_across_no_boundary_or_missing_sample():
 def test_nothing_of_the_test_rows_reaches_the_training_rows():
     steps = Preparation(decimate=4, test_fraction=0.2)
     spoilt = np.where(np.arange(1000) < 800, NOISE, 1e9)
-    (training, test), (other, _) = (
-        prepare_for_training(Record({"y": y}), None, steps) for y in (NOISE, spoilt)
+    (training, test, _), (other, _, _) = (
+        prepare_for_training(Record({"y": y}), None, steps, []) for y in (NOISE, spoilt)
     )
     assert (training.rows, test.rows) == (200, 50)
     assert_array_equal(training.columns["y"], other.columns["y"])
@@ -107,7 +113,7 @@ def test_a_preparation_that_cannot_be_done_says_why(time, steps, error, cause):
 def test_test_data_and_a_test_fraction_exclude_each_other():
     record = Record({"y": NOISE})
     with pytest.raises(InvalidInput, match="not both"):
-        prepare_for_training(record, record, Preparation(test_fraction=0.2))
+        prepare_for_training(record, record, Preparation(test_fraction=0.2), [])
 
 
 def gain(period, u=NOISE):
@@ -140,6 +146,29 @@ def test_data_at_another_rate_than_the_training_data_is_refused():
     with pytest.raises(InvalidInput, match=r"period of 0.2 s.*had 0.1 s"):
         prepare_for_prediction(gain(0.2), model)
     with pytest.raises(InvalidInput, match="period") as caught:
-        prepare_for_training(gain(0.1), gain(0.2), Preparation())
+        prepare_for_training(gain(0.1), gain(0.2), Preparation(), [])
     assert caught.value.field == "test_data"
     assert prepare_for_prediction(Record(gain(0.2).columns), model).record.rows == 500
+
+
+@pytest.mark.parametrize(("hold", "offset"), [(10, 0), (30, 4), (25, 0)])
+def test_a_held_input_gains_no_feedthrough_from_decimation(hold, offset):
+    rng = np.random.default_rng(0)
+    u = np.repeat(rng.uniform(-1, 1, 300), hold)[offset:]
+    y = lfilter([0, 0.01], [1, -0.99], u) + rng.normal(0, 0.001, u.size)
+    terms = {"terms": ["y(k-1)", "u(k)", "u(k-1)"]}
+    result = run({"u": u, "y": y}, "frols", terms, preparation={"decimate": 10})
+    assert result.model.preparation.filter == "hold"
+    expected = {"y(k-1)": 0.99**10, "u(k)": 0, "u(k-1)": 1 - 0.99**10}
+    assert coefficients(result) == pytest.approx(expected, abs=0.002)
+
+
+def test_by_default_no_prediction_depends_on_a_later_sample():
+    columns = {"u": NOISE, "y": lfilter([0, 0.1], [1, -0.9], NOISE)}
+    model = run(columns, "frols", preparation={"decimate": 4}).model
+    spoilt = {name: np.where(np.arange(1000) <= 600, x, 9.0) for name, x in columns.items()}
+    first, second = (
+        predict(model, Record(c), PredictOptions(horizon=1)) for c in (columns, spoilt)
+    )
+    assert model.preparation.filter == "low_pass"
+    assert first.outputs["y"][:151] == second.outputs["y"][:151]
