@@ -30,7 +30,7 @@ ModelName = Annotated[
 ]
 Start = Annotated[int, _option("Data", "The first row to use, counted from 0.")]
 Stop = Annotated[int | None, _option("Data", "The row to stop before.")]
-Step = Annotated[int, _option("Data", "Take every n-th row.")]
+Step = Annotated[int | None, _option("Data", "Take every n-th row.")]
 Read = Annotated[
     list[str] | None,
     _option("Data", "Overrule how files are read, as in decimal=comma.", metavar="NAME=VALUE"),
@@ -70,7 +70,7 @@ def identify(
     resample: Annotated[float | None, _option("Data", "Interpolate to this period (s).")] = None,
     start: Start = 0,
     stop: Stop = None,
-    step: Step = 1,
+    step: Step = None,
     read: Read = None,
     algorithm: Annotated[
         str | None, _option("Search", "auto (default), frols, metamss, …", "--algorithm", "-a")
@@ -135,7 +135,7 @@ def predict(
     ] = None,
     start: Start = 0,
     stop: Stop = None,
-    step: Step = 1,
+    step: Step = None,
     read: Read = None,
     out: Out = None,
     plot: Plot = None,

@@ -22,6 +22,8 @@ class Record:
     time: Floats | None = None
     """When each row was measured: in seconds, or in samples if `counted`."""
     counted: bool = False
+    step: int | None = None
+    """Every how many rows of their sources these were taken, if the request said."""
 
     @property
     def rows(self) -> int:

@@ -11,7 +11,9 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Variable
 from narxis.core.kernels.products import Plan, plan_tiles
 from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring
-from narxis.core.kernels.transforms import fill_channel
+from narxis.core.kernels.transforms import BEYOND, fill_channel
+
+_UNBOUNDED = -np.inf, np.inf
 
 
 @lru_cache(maxsize=16)
@@ -99,17 +101,31 @@ class Dictionary:
         order = np.lexsort(prefixes) if len(prefixes) else np.arange(len(self))
         return plan_tiles(self.monomials, order)
 
-    def wiring(self, fed: Sequence[int], first_noise: int) -> Wiring:
+    def wiring(self, fed: Sequence[int], frame: Frame) -> Wiring:
         """How the kernels find each variable, when equation i computes the signal `fed[i]`."""
         equation_of = {signal: equation for equation, signal in enumerate(fed)}
         signals, transforms, offsets = zip((MEASURED, 0, 0.0), *self.channels, strict=True)
-        fed_by = [equation_of.get(s, MEASURED if s < first_noise else NOISE) for s in signals]
-        return self.source, self.lag, np.array(fed_by), np.array(offsets), np.array(transforms)
+        fed_by = [equation_of.get(s, MEASURED if s < len(frame.names) else NOISE) for s in signals]
+        bounds = np.array([frame.box.get(signal, _UNBOUNDED) for signal in signals]).T.copy()
+        return (
+            self.source,
+            self.lag,
+            np.array(fed_by),
+            np.array(offsets),
+            np.array(transforms),
+            bounds,
+        )
 
     def channel_values(self, frame: Frame) -> Floats:
         """A row of ones, then each offset and transformed signal that a variable reads."""
         values = np.empty((len(self.channels) + 1, frame.samples))
         values[0] = 1.0
         for row, (signal, transform, offset) in enumerate(self.channels, 1):
-            fill_channel(frame.series[signal], offset, transform, values[row])
+            series = seen = frame.series[signal]
+            if signal in frame.box:
+                seen = series.clip(*frame.box[signal])
+            if transform == BEYOND:
+                np.subtract(series, seen, out=values[row])
+            else:
+                fill_channel(seen, offset, transform, values[row])
         return values

@@ -1,12 +1,12 @@
 """The signals of one problem, numbered for the engine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.data.record import Record
-from narxis.core.engine.terms import Monomial
+from narxis.core.engine.terms import Box, Monomial
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Frame:
     outputs: int
     series: list[Floats]
     stretches: Ints
+    box: Box = field(default_factory=dict)
+    """Terms see these signals clipped. Only a finished model runs on a frame that has any."""
 
     @classmethod
     def of(cls, record: Record, outputs: list[str], inputs: list[str]) -> "Frame":

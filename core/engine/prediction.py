@@ -10,6 +10,7 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.program import Program
 from narxis.core.engine.simulator import Simulator, divergence_limit
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
+from narxis.core.kernels.transforms import BEYOND
 
 
 def process_part(frame: Frame, polynomial: Polynomial) -> Polynomial:
@@ -32,7 +33,11 @@ class Residuals:
     """
 
     def __init__(self, frame: Frame, output: int, terms: list[Monomial], warmup: int) -> None:
-        dictionary = Dictionary.of([(Variable(output, 0),), *terms])
+        # A clipped output is whole again with its part beyond the bounds.
+        target = [(Variable(output, 0),), (Variable(output, 0, BEYOND),)][
+            : 1 + (output in frame.box)
+        ]
+        dictionary = Dictionary.of([*target, *terms])
         limit, noise = divergence_limit([frame.series[output]]), frame.noise_of(output)
         blank = frame.with_series(noise, np.zeros(frame.samples))
         self._simulator = Simulator(blank, dictionary, [noise], warmup, limit)
@@ -41,7 +46,7 @@ class Residuals:
 
     def of(self, coefficients: Floats) -> Floats | None:
         """Zero in each warm-up; None if the noise model makes them blow up."""
-        np.negative(coefficients, out=self._weights[1:])
+        np.negative(coefficients, out=self._weights[self._weights.size - coefficients.size :])
         row = self._simulator.run(*self._structure, self._weights)
         return self._simulator.results[0].copy() if row < 0 else None
 

@@ -1,6 +1,7 @@
 """Fitted equations in the form that the kernels run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +34,12 @@ class Program:
         self.outputs = [polynomial.output for polynomial in polynomials]
         self.dictionary, self.equation = stacked([part.terms for part in polynomials])
         self.coefficients = np.concatenate([part.coefficients for part in polynomials])
-        self.channels = self.dictionary.channel_values
-        wiring = self.dictionary.wiring(self.outputs, len(frame.names))
+        self.box = frame.box
+        wiring = self.dictionary.wiring(self.outputs, frame)
         self._code = wiring, self.dictionary.monomials, self.equation, self.coefficients
+
+    def channels(self, frame: Frame) -> Floats:
+        return self.dictionary.channel_values(replace(frame, box=self.box) if self.box else frame)
 
     def blank(self, samples: int) -> Floats:
         return np.full((len(self.outputs), samples), np.nan)

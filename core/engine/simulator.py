@@ -34,7 +34,7 @@ class Simulator:
     ) -> None:
         self.spans, self.limit = frame.spans(warmup), limit
         self.results = np.array([frame.series[signal] for signal in fed])
-        self.layout = dictionary.channel_values(frame), dictionary.wiring(fed, len(frame.names))
+        self.layout = dictionary.channel_values(frame), dictionary.wiring(fed, frame)
         """The channels and their wiring, as `simulate` takes them."""
 
     def run(self, monomials: Ints, equation: Ints, coefficients: Floats) -> int:

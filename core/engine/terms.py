@@ -21,6 +21,8 @@ class Variable(NamedTuple):
 
 Monomial = tuple[Variable, ...]
 """A sorted product of variables; a power repeats its variable, and the constant is empty."""
+Box = dict[int, tuple[float, float]]
+"""The lower and upper bound of some signals."""
 
 
 class Polynomial(NamedTuple):

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.terms import TRANSFORMS, Monomial, Polynomial, Variable
+from narxis.core.engine.terms import TRANSFORMS, Monomial, Variable
 from narxis.core.errors import InvalidInput
-from narxis.core.schema.model import Factor, Model
+from narxis.core.schema.model import Factor
 from narxis.core.schema.notation import NOISE, factor_text
 
 
@@ -45,14 +43,3 @@ def monomial_of(
         transform = TRANSFORMS.index(factor.transform)
         variables += [Variable(signal, factor.lag, transform, factor.offset)] * factor.power
     return tuple(sorted(variables))
-
-
-def polynomials_of(model: Model, frame: Frame) -> list[Polynomial]:
-    """The model's equations, for a frame of its outputs and inputs."""
-    polynomials = []
-    for output, equation in enumerate(model.equations):
-        terms = [*equation.terms, *equation.noise_terms]
-        monomials = [monomial_of(term.factors, frame, output) for term in terms]
-        coefficients = np.array([term.coefficient for term in terms], np.float64)
-        polynomials.append(Polynomial(output, monomials, coefficients))
-    return polynomials

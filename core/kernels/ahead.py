@@ -9,7 +9,7 @@ import numpy as np
 from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
 from narxis.core.kernels.recursion import MEASURED, NOISE, Wiring
-from narxis.core.kernels.transforms import IDENTITY, transformed
+from narxis.core.kernels.transforms import IDENTITY, outside
 
 
 @kernel
@@ -63,7 +63,7 @@ def run_ahead(
     `squares` add to it their squared difference from `results`, which counts as at most `ceiling`.
     Past `limit`, a result is NaN. Returns the first row written so, or the number of samples.
     """
-    source, lag, fed_by, offset, transform = wiring
+    source, lag, fed_by, offset, transform, bounds = wiring
     outputs, lost = len(results), len(results[0])
     if not origins.size:
         return lost
@@ -114,10 +114,16 @@ def run_ahead(
             for fed in range(fed_by.size):
                 if fed_by[fed] >= 0:
                     slot, origin = np.uint64(fed * depth + step % depth), np.uint64(fed_by[fed])
-                    shift = offset[fed]
-                    for i in range(count):
-                        recent[slot, i] = sums[origin, i] - shift
-                    if transform[fed] != IDENTITY:
+                    code, shift, low, high = (
+                        transform[fed],
+                        offset[fed],
+                        bounds[0, fed],
+                        bounds[1, fed],
+                    )
+                    if code == IDENTITY and low == -np.inf:
                         for i in range(count):
-                            recent[slot, i] = transformed(transform[fed], recent[slot, i])
+                            recent[slot, i] = sums[origin, i] - shift
+                    else:
+                        for i in range(count):
+                            recent[slot, i] = outside(code, sums[origin, i], shift, low, high)
     return lost

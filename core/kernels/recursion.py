@@ -8,14 +8,14 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.kernels.jit import kernel
-from narxis.core.kernels.transforms import IDENTITY, transformed
+from narxis.core.kernels.transforms import IDENTITY, outside
 
 MEASURED, NOISE = -1, -2
 """`fed_by` for a channel that is known throughout, and for a past residual."""
 _BLOCK = 256
 
-Wiring = tuple[Ints, Ints, Ints, Floats, Ints]
-"""Each variable's channel and lag; each channel's equation, offset and transform."""
+Wiring = tuple[Ints, Ints, Ints, Floats, Ints, Floats]
+"""Each variable's channel and lag; each channel's equation, offset, transform and two bounds."""
 
 
 @kernel
@@ -45,7 +45,7 @@ def _split_terms(
     Returns each term's measured addresses and group, each group's fed-back addresses and their
     number, and each equation's first group.
     """
-    source, lag, fed_by, _, _ = wiring
+    source, lag, fed_by, _, _, _ = wiring
     terms, degree = monomials.shape
     measured = np.zeros((terms, max(degree, 2)), np.int64)
     group_of = np.zeros(terms, np.int64)
@@ -95,7 +95,7 @@ def simulate(
 
     Returns the row at which a result passed its limit, where the run ends, or -1.
     """
-    _, _, fed_by, offset, transform = wiring
+    _, _, fed_by, offset, transform, bounds = wiring
     equations, samples = results.shape
     measured, group_of, fed_back, depths, first_group = _split_terms(
         samples, wiring, monomials, equation, equations
@@ -132,7 +132,12 @@ def simulate(
                         channel = np.uint64(fed[index])
                         if fed_by[channel] == output:
                             value = result - offset[channel]
-                            if transform[channel] != IDENTITY:
-                                value = transformed(transform[channel], value)
+                            code, low, high = (
+                                transform[channel],
+                                bounds[0, channel],
+                                bounds[1, channel],
+                            )
+                            if code != IDENTITY or result < low or result > high:
+                                value = outside(code, result, offset[channel], low, high)
                             values[channel, np.uint64(k)] = value
     return -1

@@ -25,7 +25,7 @@ def _links(
     the link, the term, and the addresses of the term's other factors. Every equation has a whole
     number of groups of links, padded with variable 0.
     """
-    source, lag, fed_by, _, _ = wiring
+    source, lag, fed_by, _, _, _ = wiring
     terms, degree = monomials.shape
     links = np.zeros(terms * degree + count * _TOGETHER, np.int64)
     first_link = np.zeros(count + 1, np.int64)
@@ -68,9 +68,9 @@ def differentiate(
     """Write d results[o, k] / d coefficients[j] into `jacobian[o, k, j]`.
 
     Rows outside `spans` must hold zeros. A term whose coefficient is zero is a candidate: it gets
-    a column without having taken part in the run.
+    a column without having taken part in the run. The channels must have no bounds.
     """
-    source, lag, fed_by, offset, transform = wiring
+    source, lag, fed_by, offset, transform, _ = wiring
     equations, samples = results.shape
     terms, degree = monomials.shape
     flat, cells = values.reshape(-1), jacobian.reshape(-1)

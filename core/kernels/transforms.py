@@ -5,7 +5,8 @@ import numpy as np
 from narxis.core.arrays import Floats
 from narxis.core.kernels.jit import kernel
 
-IDENTITY, ABS, SIGN, SQRT, EXP, TANH, SIN, COS, POS = range(9)
+IDENTITY, ABS, SIGN, SQRT, EXP, TANH, SIN, COS, POS, BEYOND = range(10)
+"""`BEYOND` is how far a signal lies outside its bounds. Every other code sees it clipped."""
 
 
 @kernel
@@ -27,6 +28,13 @@ def transformed(code: int, x: float) -> float:
     if code == COS:
         return float(np.cos(x))
     return 0.0 if x < 0 else x
+
+
+@kernel
+def outside(code: int, x: float, offset: float, low: float, high: float) -> float:
+    """A channel's value where its signal may have left its bounds."""
+    clipped = low if x < low else high if x > high else x
+    return x - clipped if code == BEYOND else transformed(code, clipped - offset)
 
 
 @kernel

@@ -14,7 +14,7 @@ from narxis.core.engine.translation import factors_of, monomial_of
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.limits import MAX_DEGREE, MAX_TERMS, MAX_VARIABLES
 from narxis.core.schema.base import SignalName
-from narxis.core.schema.model import Equation, Model, ModelImport, Term
+from narxis.core.schema.model import Continuation, Equation, Model, ModelImport, Term
 from narxis.core.schema.notation import equation_text, parse_equation, term_text
 
 __all__ = ["ModelImport", "import_model"]
@@ -43,6 +43,8 @@ def import_model(source: ModelImport) -> Model:
         [name for name in read if name not in outputs] if source.inputs is None else source.inputs
     )
     _check_signals(source, outputs, inputs)
+    if source.continuation:
+        _check_continuation(source.continuation, equations, inputs)
     names_only = Frame.without_data(outputs, inputs)
     return Model(
         inputs=inputs,
@@ -52,6 +54,7 @@ def import_model(source: ModelImport) -> Model:
         preparation=source.preparation,
         sample_period=source.sample_period,
         ranges=source.ranges,
+        continuation=source.continuation,
         fitting=source.fitting,
     )
 
@@ -84,6 +87,25 @@ def _check_signals(source: ModelImport, outputs: list[str], inputs: list[str]) -
             raise InvalidInput(f"{name!r} is not a signal of the model.", "ranges")
         if not 0 <= high - low < math.inf:
             raise InvalidInput(f"The range of {name!r} must be [lowest, highest].", "ranges")
+
+
+def _check_continuation(given: Continuation, equations: list[Equation], inputs: list[str]) -> None:
+    read = {
+        equation.output: {(f.signal, f.lag) for term in equation.terms for f in term.factors}
+        for equation in equations
+    }
+    for name, (low, high) in given.bounds.items():
+        if name not in [*read, *inputs] or low > high:
+            message = f"{name!r} must be a signal of the model, with [lowest, highest]."
+            raise InvalidInput(message, "continuation.bounds")
+    for output, slopes in given.slopes.items():
+        places = {(slope.signal, slope.lag) for slope in slopes if slope.signal in given.bounds}
+        if output not in read or len(places & read[output]) < len(slopes):
+            raise InvalidInput(
+                f"Each slope of {output!r} must be for a different lagged signal that its terms "
+                "read and that has bounds. After editing the terms, leave out `continuation`.",
+                "continuation.slopes",
+            )
 
 
 def _rebuilt(equation: Equation, frame: Frame, output: int) -> Equation:

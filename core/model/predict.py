@@ -82,6 +82,7 @@ class Predictor:
 
         spanned = {name: playback.extremes[name][:2] for name in compiled.needs.inputs}
         out_of_range, warnings = range_notices(model, prepared.record, spanned)
+        warnings += filter(None, [prepared.warning])
         if diverged_at is not None:
             diverged_at -= past
             warnings.append(f"The prediction diverges at row {diverged_at}.")

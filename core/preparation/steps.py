@@ -1,6 +1,7 @@
 """Apply a job's preparation to its data, and repeat it on new data."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Prepared(NamedTuple):
     """For each row, the source row at or just before it. None where they are the same rows."""
     time: Floats | None = None
     """For each row, its time in the source's seconds. None unless the record was resampled."""
+    warning: str | None = None
 
 
 class Parts(NamedTuple):
@@ -40,7 +42,9 @@ def prepare_for_training(
 ) -> Parts:
     if test_data is not None and preparation.test_fraction:
         raise InvalidInput("Give test_data or a test fraction, not both.", "test_data")
-    even, step = _evenly_spaced(data, preparation, "data")
+    if data.step not in (None, 1):
+        preparation = preparation.model_copy(update={"step": data.step})
+    even, step = _evenly_spaced(data, preparation, None, "data")
     whole, test = even.record, None
     # Cutting comes first, so that the filter carries nothing of the test rows into training.
     if preparation.test_fraction:
@@ -64,7 +68,7 @@ def prepare_for_prediction(record: Record, model: Model) -> Prepared:
 def _repeated(
     record: Record, preparation: Preparation, inputs: list[str], period: float | None, field: str
 ) -> Prepared:
-    prepared = _thinned(*_evenly_spaced(record, preparation, field), preparation, inputs)
+    prepared = _thinned(*_evenly_spaced(record, preparation, period, field), preparation, inputs)
     found = prepared.record.sample_period
     if period and found and not same_period(period, found):
         raise InvalidInput(
@@ -76,10 +80,15 @@ def _repeated(
     return prepared
 
 
-def _evenly_spaced(record: Record, preparation: Preparation, field: str) -> tuple[Prepared, int]:
+def _evenly_spaced(
+    record: Record, preparation: Preparation, period: float | None, field: str
+) -> tuple[Prepared, int]:
     """The record on an even clock, and the step that remains to be taken through it."""
     if preparation.resample is None:
-        return Prepared(on_the_clock(record, field)), preparation.decimate
+        raw = period and period / preparation.decimate
+        return _in_step(
+            on_the_clock(record, field), preparation.step, raw, field
+        ), preparation.decimate
     grid = interpolated(
         record, preparation.resample, preparation.max_gap, preparation.anti_alias, field
     )
@@ -92,9 +101,30 @@ def _thinned(even: Prepared, step: int, preparation: Preparation, inputs: list[s
     # Models of format version 1 name no filter, and were all fitted through this one.
     filter = (preparation.filter or "zero_phase") if preparation.anti_alias else None
     record, kept = decimated(even.record, step, filter, inputs)
-    if even.rows is None or even.time is None:
-        return Prepared(record, kept)
-    return Prepared(record, even.rows[kept], even.time[kept])
+    rows = kept if even.rows is None else even.rows[kept]
+    return Prepared(record, rows, None if even.time is None else even.time[kept], even.warning)
+
+
+def _in_step(record: Record, step: int, period: float | None, field: str) -> Prepared:
+    """The record at the rate that `step` gave the training data, where it had this `period`."""
+    if step == 1:
+        return Prepared(record)
+    if period and record.sample_period:
+        raw = record.step is None and same_period(period, step * record.sample_period)
+        return Prepared(*decimated(record, step)) if raw else Prepared(record)
+    if record.step is None:
+        warning = (
+            f"The model was trained with a step of {step}, so one row in {step} was taken here "
+            'too. If this data is already at the model\'s rate, give its source "step": 1.'
+        )
+        return Prepared(*decimated(record, step), warning=warning)
+    if record.step not in (1, step):
+        raise InvalidInput(
+            f"This data has a step of {record.step}, but the model was trained with {step}, and "
+            "holds for one rate only. Leave the step out, or give the data its sample period.",
+            f"{field}.step",
+        )
+    return Prepared(record)
 
 
 def _first_test_row(rows: int, fraction: float) -> int:
@@ -124,4 +154,4 @@ def signals_of(record: Record, names: list[str], field: str) -> Record:
         if low == -math.inf or high == math.inf:
             row = int(np.isinf(column).argmax())
             raise InvalidInput(f"Column {name!r} is infinite at row {row}.", field)
-    return Record(columns, record.breaks, record.sample_period, record.time, record.counted)
+    return replace(record, columns=columns)

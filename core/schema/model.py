@@ -61,6 +61,22 @@ class Equation(Options):
     error_growth: ErrorGrowth | None = None
 
 
+class Slope(Options):
+    """`coefficient` times how far `signal(k - lag)` lies beyond its bounds."""
+
+    signal: SignalName
+    lag: Annotated[int, Field(ge=0, le=MAX_LAG)]
+    coefficient: float
+
+
+class Continuation(Options):
+    """Outside `bounds`, the terms see a signal clipped, and each equation adds its `slopes`."""
+
+    bounds: dict[SignalName, tuple[float, float]]
+    slopes: dict[SignalName, Annotated[list[Slope], Field(max_length=MAX_VARIABLES)]]
+    """By output."""
+
+
 class Fitting(Options):
     """How the coefficients were estimated. A refit repeats it."""
 
@@ -83,6 +99,7 @@ class Model(Options):
     """The time between samples after preparation, where the data had a time column."""
     ranges: dict[str, tuple[float, float]] = {}
     """The lowest and highest training value of each signal."""
+    continuation: Continuation | None = None
     fitting: Fitting | None = None
 
 
@@ -114,4 +131,5 @@ class ModelImport(Options):
     preparation: Preparation = Preparation()
     sample_period: Annotated[float, Field(gt=0)] | None = None
     ranges: dict[SignalName, tuple[float, float]] = {}
+    continuation: Continuation | None = None
     fitting: Fitting | None = None

@@ -12,6 +12,8 @@ Filter = Literal["hold", "low_pass", "zero_phase"]
 class Preparation(Options):
     """Steps that are kept with the model and repeated by predict, in this order."""
 
+    step: Annotated[StrictInt, Field(ge=1, le=10**9)] = 1
+    """The `step` of the training source. Data that names none is thinned by it."""
     resample: Annotated[StrictFloat, Field(gt=0)] | None = None
     """Interpolate linearly to this period, in seconds. The stamps may then be irregular."""
     max_gap: Annotated[StrictFloat, Field(gt=0)] | None = None

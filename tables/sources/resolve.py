@@ -54,7 +54,10 @@ def resolve(
         records.append(_divided(_sliced(_whole(source, own, place), source, place), source, place))
         rows += records[-1].rows
         require_size(rows, len(records[-1].columns), field)
-    return records[0] if len(records) == 1 else _end_to_end(records, fields, request)
+    whole = records[0] if len(records) == 1 else _end_to_end(records, fields, request)
+    # Sources with different steps have been brought to one rate by whoever sent them.
+    steps = {source.step for source in sources}
+    return replace(whole, step=steps.pop() if len(steps) == 1 else 1)
 
 
 def _whole(source: Source, request: _Request, field: str) -> Record:
@@ -160,7 +163,7 @@ def _column_of(signal: Signal, table: Table, field: str) -> str:
 
 
 def _sliced(record: Record, source: Source, field: str) -> Record:
-    if (source.start, source.stop, source.step) == (0, None, 1):
+    if (source.start, source.stop, source.step or 1) == (0, None, 1):
         return record
     rows = slice(source.start, source.stop, source.step)
     if not range(record.rows)[rows]:
@@ -173,7 +176,7 @@ def _sliced(record: Record, source: Source, field: str) -> Record:
         record,
         columns={name: np.ascontiguousarray(v[rows]) for name, v in record.columns.items()},
         time=None if record.time is None else np.ascontiguousarray(record.time[rows]),
-        sample_period=record.sample_period and record.sample_period * source.step,
+        sample_period=record.sample_period and record.sample_period * (source.step or 1),
     )
 
 

@@ -46,8 +46,8 @@ class Source(Options):
     """The first row to use, counted from 0."""
     stop: _Row | None = None
     """The row to stop before."""
-    step: Annotated[StrictInt, Field(ge=1, le=MAX_ROWS)] = 1
-    """Take every `step`-th row. Predict does not repeat this; see the job's `preparation`."""
+    step: Annotated[StrictInt, Field(ge=1, le=MAX_ROWS)] | None = None
+    """Take every `step`-th row. Left out, it is 1, or the step that the model was trained with."""
     experiment: SignalName | None = None
     """A numeric column whose value changes where a new experiment starts."""
     time: SignalName | None = None

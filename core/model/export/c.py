@@ -68,7 +68,9 @@ def c_source(kind: Kind) -> str:
     model = kind.model
     column = {name: f"Y({i}" for i, name in enumerate(model.outputs)}
     column |= {name: f"U({i}" for i, name in enumerate(model.inputs)}
-    language = Language(lambda name, lag: f"{column[name]}, {lag})", _TRANSFORMS)
+    language = Language(
+        lambda name, lag: f"{column[name]}, {lag})", _TRANSFORMS, "fmin(fmax({0}, {1!r}), {2!r})"
+    )
     equations = [
         f"    Y({i}, 0) = " + "\n        ".join(parts) + ";\n"
         for i, parts in enumerate(kind.summands(language))

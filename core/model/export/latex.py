@@ -64,4 +64,6 @@ def _equation(equation: Equation) -> str:
 def latex_source(model: Model) -> str:
     body = " \\\\\n".join(map(_equation, model.equations))
     note = "% ssqrt(x) is sgn(x) sqrt(|x|).\n" if r"\operatorname{ssqrt}" in body else ""
+    if model.continuation:
+        note += "% These hold near the training range. Further out, the model continues linearly.\n"
     return f"% Needs amsmath.\n{note}\\begin{{align*}}\n{body}\n\\end{{align*}}\n"

@@ -41,12 +41,9 @@ class Narx:
         return CompiledNarx(self.model, self.needs(with_noise), with_noise)
 
     def dynamics(self) -> "Dynamics":
-        from narxis.core.engine.equations import Equations
-        from narxis.core.engine.frame import Frame
-        from narxis.core.engine.translation import polynomials_of
+        from narxis.core.model.narx.conversion import equations_of
 
-        signals = Frame.without_data(self.model.outputs, self.model.inputs)
-        return Equations(signals, polynomials_of(self.model, signals))
+        return equations_of(self.model)
 
     def at_rest(self) -> AtRest:
         from narxis.core.model.narx.steady import NarxAtRest
@@ -67,4 +64,7 @@ class Narx:
         return Candidates(terms=names, start=start)
 
     def summands(self, language: Language) -> list[list[str]]:
-        return [summands(equation, language) for equation in self.model.equations]
+        return [
+            summands(equation, self.model.continuation, language)
+            for equation in self.model.equations
+        ]

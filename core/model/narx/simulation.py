@@ -8,13 +8,12 @@ import numpy as np
 from narxis.core.arrays import Floats, Ints
 from narxis.core.data.record import Record
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import process_part, residuals
-from narxis.core.engine.program import Program, Run
+from narxis.core.engine.program import Run
 from narxis.core.engine.simulator import DIVERGED
-from narxis.core.engine.translation import polynomials_of
 from narxis.core.kernels.transforms import transformed
 from narxis.core.model.history import Needs
 from narxis.core.model.kind import Extremes
+from narxis.core.model.narx.conversion import equations_of
 from narxis.core.schema.model import Model
 
 _LARGEST = 1e150
@@ -28,11 +27,15 @@ class CompiledNarx:
     def __init__(self, model: Model, needs: Needs, with_noise: bool) -> None:
         self.needs = needs
         self.names = [*model.outputs, *model.inputs]
-        signals = Frame.without_data(model.outputs, model.inputs)
-        whole = polynomials_of(model, signals)
-        self.polynomials = whole if with_noise else [process_part(signals, part) for part in whole]
-        self.noisy = [part for part in self.polynomials if any(map(signals.has_noise, part.terms))]
-        self.program = Program(signals, self.polynomials)
+        signals, self.equations = (
+            Frame.without_data(model.outputs, model.inputs),
+            equations_of(model),
+        )
+        whole = self.equations.polynomials
+        self.noisy = [
+            p.output for p in whole if with_noise and any(map(signals.has_noise, p.terms))
+        ]
+        self.program = self.equations.whole if with_noise else self.equations.process
         self.trained_peaks = [max(map(abs, model.ranges.get(name, [0.0]))) for name in self.names]
         self.untrained = [part for part in whole if self.names[part.output] not in model.ranges]
         self.size = self.program.equation.size
@@ -46,7 +49,7 @@ class NarxSimulation:
     def __init__(self, compiled: CompiledNarx, record: Record, extremes: Extremes) -> None:
         self._compiled, self._record, self._program = compiled, record, compiled.program
         measured = [record.columns[name] for name in compiled.names]
-        self._frame = Frame(compiled.names, len(compiled.polynomials), measured, _NO_SPANS)
+        self._frame = Frame(compiled.names, len(compiled.program.outputs), measured, _NO_SPANS)
         self._limit = self._divergence_limit(extremes)
 
     def free_run(self, spans: Ints) -> Run:
@@ -63,12 +66,14 @@ class NarxSimulation:
         frame, needs = self._frame, self._compiled.needs
         if self._compiled.noisy:
             frame = replace(frame, series=frame.series + [np.zeros(frame.samples)] * frame.outputs)
-        for polynomial in self._compiled.noisy:
-            complete = self._record.stretches([*needs.signals, frame.names[polynomial.output]])
-            errors = residuals(replace(frame, stretches=complete), polynomial, needs.history)
+        for output in self._compiled.noisy:
+            complete = self._record.stretches([*needs.signals, frame.names[output]])
+            errors = self._compiled.equations.one_step_errors(
+                replace(frame, stretches=complete), needs.history, output
+            )
             # Residuals that blow up leave nothing to predict from, which shows as divergence.
             errors = np.full(frame.samples, np.nan) if errors is None else errors
-            frame = frame.with_series(frame.noise_of(polynomial.output), errors)
+            frame = frame.with_series(frame.noise_of(output), errors)
         return frame
 
     def _divergence_limit(self, extremes: Extremes) -> Floats:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -8,11 +10,12 @@ from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.job.identify import identify
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
+from narxis.core.job.refit import refit_options
 from narxis.core.model.predict import predict
 from narxis.core.preparation.steps import prepare_for_prediction, prepare_for_training
 from narxis.core.schema.prediction import PredictOptions
 from narxis.core.schema.preparation import Preparation
-from tests.support import coefficients, run
+from tests.support import coefficients, problem, run
 
 NOISE = np.random.default_rng(0).normal(size=1000)
 
@@ -172,3 +175,22 @@ def test_by_default_no_prediction_depends_on_a_later_sample():
     )
     assert model.preparation.filter == "low_pass"
     assert first.outputs["y"][:151] == second.outputs["y"][:151]
+
+
+@pytest.mark.parametrize("period", [None, 0.5])
+def test_a_model_trained_with_a_step_matches_new_data_to_its_rate(period):
+    u = np.repeat(NOISE[:300], 2)
+    raw = Record({"u": u, "y": lfilter([0, 0.1], [1, -0.9], u)}, sample_period=period)
+    columns = {name: column[::2] for name, column in raw.columns.items()}
+    thinned = Record(columns, sample_period=period and 2 * period, step=2)
+    result = identify(replace(problem(thinned, "frols"), test_data=raw))
+    assert result.equations[0].metrics.test.free_run.rrse < 1e-9
+    for data in (raw, thinned, replace(thinned, step=1)):
+        found = predict(result.model, data, PredictOptions())
+        assert found.metrics["y"].rrse < 1e-9 and len(found.outputs["y"]) == 300
+        assert bool(found.warnings) == (data is raw and period is None)
+    again = identify(Problem(raw, refit_options(result.model)))
+    assert coefficients(again) == pytest.approx({"y(k-1)": 0.81, "u(k-1)": 0.19})
+    with pytest.raises(InvalidInput, match=r"one (rate|period) only"):
+        other = replace(thinned, step=3, sample_period=period and 3 * period)
+        predict(result.model, other, PredictOptions())
