@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 from narxis.client.sources import Data
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.preparation import Preparation
+from narxis.core.schema.treatments import Treatments
 
 
 class RefitOptions(TypedDict, total=False):
@@ -23,6 +24,7 @@ class JobOptions(RefitOptions, total=False):
     inputs: str | Sequence[str]
     outputs: str | Sequence[str]
     preparation: Preparation | Mapping[str, Any]
+    treatments: Treatments | Mapping[str, Any]
     candidates: Candidates | Mapping[str, Any]
     algorithm: str | Mapping[str, Any]
     seed: int

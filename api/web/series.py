@@ -11,7 +11,7 @@ from narxis.core.arrays import Floats
 from narxis.core.data.signals import require_columns
 from narxis.core.engine.frame import Frame
 from narxis.core.errors import InvalidInput
-from narxis.core.job.problem import Problem, check
+from narxis.core.job.problem import Problem, check, diagnosed
 from narxis.core.model.kinds import kind_of
 from narxis.core.model.predict import predict_arrays
 from narxis.core.schema.base import Options, Report
@@ -126,7 +126,7 @@ def _measured_and_simulated(
 ) -> tuple[Floats, Floats]:
     """The same free run that the result scores."""
     require_columns([output], model.outputs, "output")
-    checked = check(problem)
+    checked, _ = diagnosed(check(problem))
     record = checked.training if part == "training" else checked.test
     if record is None:
         raise InvalidInput("The job has no test data.", "part")

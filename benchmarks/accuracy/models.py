@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks.timing import best_seconds, duration, print_table
 from narxis.core.assessment.intervals import error_growth
-from narxis.core.assessment.scoring import assess
+from narxis.core.assessment.scoring import scored
 from narxis.core.assessment.validation import validate
 from narxis.core.data.record import Record
 from narxis.core.engine.frame import Frame
@@ -39,7 +39,7 @@ def _timings(sizes: list[int]) -> None:
     for rows in sizes:
         model, data = fit("S5", 0, rows=rows).model, Record(CASES["S5"].realise(1, rows))
         frame = Frame.of(data, model.outputs, model.inputs)
-        training = assess(frame, kind_of(model).dynamics(), model.max_lag)
+        training = scored(frame, kind_of(model).dynamics(), model.max_lag)
         calls = {
             "100 steps ahead": partial(predict_arrays, model, data, PredictOptions(horizon=100)),
             "CSV of a prediction": partial(prediction_csv, predict(model, data, PredictOptions())),

@@ -41,7 +41,7 @@ def score(measured: Floats, predicted: Floats) -> Score:
     return Score(rmse=math.sqrt(squares / rows), rrse=rrse)
 
 
-def assess(frame: Frame, model: Dynamics, warmup: int) -> Assessment:
+def scored(frame: Frame, model: Dynamics, warmup: int) -> Assessment:
     spans = frame.spans(warmup)
     rows = row_index(spans)
     calls: list[Callable[[], Any]] = [

@@ -5,16 +5,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from narxis.core.auto.scope import LONGEST_ORDER, Scope
+from narxis.core.auto.lags import LONGEST_ORDER
+from narxis.core.auto.scope import Scope
 from narxis.core.auto.search import FIT_ROWS, AutoSearch
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Variable
 from narxis.core.errors import InvalidInput
 from narxis.core.judging.folds import SEARCH_ROWS
 from narxis.core.progress.monitor import Monitor
+from narxis.core.schema.candidates import Candidates
+from narxis.core.schema.treatments import OF_THE_SEARCH, Treatments
 from narxis.core.search.checks import check_space
 from narxis.core.search.space import Space, given_lags, space_of
-from narxis.core.search.task import Algorithm, Cost, Outcome, Task
+from narxis.core.search.task import Algorithm, Cost, Proposal, Task
 from narxis.core.selectors.floating import Floating
 
 _FEWEST_ROWS = 20
@@ -26,6 +29,10 @@ class Auto(Algorithm):
     name: Literal["auto"] = "auto"
     effort: Annotated[float, Field(ge=0.1, le=20)] = 1.0
     """Scales the work: more folds, rows, candidates, terms and patience."""
+
+    def resolved_treatments(self, treatments: Treatments, candidates: Candidates) -> Treatments:
+        idle = OF_THE_SEARCH if candidates.terms is not None else ()
+        return treatments.model_copy(update=dict.fromkeys(idle, False))
 
     def check(self, task: Task) -> None:
         if task.candidates.terms is not None:
@@ -39,7 +46,7 @@ class Auto(Algorithm):
                     "data",
                 )
             restricted = task.candidates.exclude or not task.candidates.constant
-            scope = restricted and Scope(task.frame, output, task.candidates, False)
+            scope = restricted and Scope(task, output)
             if scope and not scope.linear_terms(LONGEST_ORDER):
                 raise InvalidInput(
                     "`auto` always tries a linear model, and these options leave no linear "
@@ -58,13 +65,12 @@ class Auto(Algorithm):
         seconds = (0.5 + 2e-3 * searched * self.effort**0.5 + 1e-4 * fitted) * frame.outputs
         return Cost(memory + 8 * frame.samples * (8 * len(frame.series) + 40), seconds)
 
-    def run(self, task: Task, monitor: Monitor) -> Outcome:
+    def search(self, task: Task, monitor: Monitor) -> Proposal:
         if task.candidates.terms is not None:
-            return Floating().run(task, monitor)
-        if task.estimator and not task.estimator.chosen:
-            return AutoSearch(task, self.effort, monitor).run()
-        outcome = AutoSearch(replace(task, estimator=None), self.effort, monitor).run()
-        return outcome._replace(estimator=outcome.estimator.model_copy(update={"chosen": True}))
+            return Floating().search(task, monitor)
+        if task.estimator and task.estimator.chosen:
+            task = replace(task, estimator=None)
+        return AutoSearch(task, self.effort, monitor).run()
 
 
 def _least_space(task: Task, output: int) -> Space:

@@ -1,29 +1,233 @@
-"""Turn a model that has been judged into fits: on all the data, with errors and a noise model."""
+"""From the end of the races to the proposal: the winner, its runners-up, and why it won."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
+from narxis.core.auto.anchor import Anchor
+from narxis.core.auto.findings import search_findings
+from narxis.core.auto.race import Race, steps_of
+from narxis.core.auto.routes import Linear, Model, Stop
+from narxis.core.auto.scope import Scope
+from narxis.core.auto.track import Step
 from narxis.core.engine.design import Design, in_err_order
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import residuals
+from narxis.core.engine.prediction import process_part, residuals
 from narxis.core.engine.terms import Polynomial, longest_lag
-from narxis.core.estimators.base import Estimate
-from narxis.core.search.task import Evidence, Fit
+from narxis.core.estimators.base import Estimate, Estimator
+from narxis.core.estimators.least_squares import LeastSquares
+from narxis.core.estimators.simulation_error import SimulationError
+from narxis.core.judging.choice import chosen
+from narxis.core.judging.held_out import WORST, Trial
+from narxis.core.progress.monitor import Monitor
+from narxis.core.search.narmax import noise_terms_for
+from narxis.core.search.task import Contender, Evidence, Fit, Judged, Proposal, Task
+
+_TOLERANCE = 1e-3
+"""Of the last descent, as in the routes: a closer fit would not be the one that was judged."""
+_RUNNERS_UP = 5
+_CLEARLY = 0.9
+"""A larger runner-up is worth showing if it has this share of a smaller one's error."""
+_RISKY = (
+    "The terms alone run away on some reorderings of the training input. No stable model came "
+    "near their fit, so the plant may do the same."
+)
+_STEP_TEST = (
+    "The inputs change too seldom for any part to be held out. Of the models up to third order, "
+    "this one had the lowest BIC on the free run."
+)
 
 
-def ordered(frame: Frame, model: Polynomial, warmup: int) -> tuple[Design, Polynomial]:
-    """The model with its terms in ERR order, and a design that holds its residuals."""
-    design = in_err_order(Design(frame, model.output, model.terms, warmup))
-    value_of = dict(zip(model.terms, model.coefficients, strict=True))
-    model = design.polynomial(np.array([value_of[term] for term in design.terms]))
-    if design.has_noise and (errors := residuals(frame, model, design.warmup)) is not None:
-        design = design.with_residuals(errors)
-    return design, model
+class Finalist(NamedTuple):
+    """One equation for every output."""
+
+    route: str
+    model: Model
+    by_free_run: list[bool]
+    error: float
+
+    @classmethod
+    def of(cls, steps: Sequence[Step], stop: Stop) -> "Finalist":
+        parts = [
+            (track.route, track.entrant(step, stop))
+            for track, step in (one.source for one in steps)
+        ]
+        return cls(
+            " | ".join(dict.fromkeys(route.name for route, _ in parts)),
+            [equation for _, model in parts for equation in model],
+            [route.by_free_run for route, model in parts for _ in model],
+            float(np.mean([one.error for one in steps])),
+        )
+
+    @property
+    def structure(self) -> tuple[frozenset[object], ...]:
+        return tuple(frozenset(equation.terms) for equation in self.model)
 
 
-def as_it_stands(frame: Frame, models: Sequence[Polynomial], candidates: int) -> list[Fit]:
-    """Fits with the coefficients as they are and no standard errors."""
-    warmup = longest_lag(term for model in models for term in model.terms)
-    pairs = [ordered(frame, model, warmup) for model in models]
-    return [Fit(d, Estimate(model.coefficients), Evidence(candidates)) for d, model in pairs]
+@dataclass(frozen=True)
+class Finish:
+    task: Task
+    frame: Frame
+    """What the winner is fitted on."""
+    searched: Frame
+    scopes: list[Scope]
+    anchors: list[Anchor]
+    is_safe: Callable[[Model], bool]
+    monitor: Monitor
+
+    def step_test(self, model: Model) -> Proposal:
+        winner = Finalist("step test; free-run fit", model, [True] * len(model), math.nan)
+        evidence = [Evidence(len(equation.terms)) for equation in model]
+        return self._proposal(
+            winner, evidence, Judged(winner.route, math.nan, _STEP_TEST, []), None
+        )
+
+    def race(
+        self, trial: Trial, races: list[Race], winners: Sequence[Step], joint: list[Sequence[Step]]
+    ) -> Proposal:
+        """`joint` has the whole models that were compared last, the winner first."""
+        stop = self.monitor.stopped
+        winner, *others = (Finalist.of(steps, stop) for steps in joint)
+        linears = [
+            [track for track in race.tracks if isinstance(track.route, Linear)] for race in races
+        ]
+        linear = Finalist.of([chosen(steps_of(tracks)) for tracks in linears], stop)
+        frontiers = [[] if stop() else _frontier(steps_of(race.tracks)) for race in races]
+        for place in range(max(map(len, frontiers))):
+            steps = [(own[place:] or [one])[0] for own, one in zip(frontiers, winners, strict=True)]
+            others.append(Finalist.of(steps, stop))
+        rest = {other.structure: other for other in [*others, linear] if other.error < WORST / 2}
+        rest.pop(winner.structure, None)
+        runners_up = [
+            Contender(
+                other.route,
+                other.error,
+                self._as_it_stands(other.model),
+                self._estimator(other, trial.horizon),
+            )
+            for other in sorted(rest.values(), key=lambda other: sum(map(len, other.structure)))
+        ]
+        count = sum(len(track.steps) for race in races for track in race.tracks)
+        judged = Judged(
+            winner.route,
+            winner.error,
+            _reason(winner, linear, others, count, trial.horizon),
+            runners_up,
+        )
+        warnings = [] if trial.horizon == 1 or self.is_safe(winner.model) else [_RISKY]
+        evidence = [
+            Evidence(
+                len(anchor.offer(centred=False).process),
+                None,
+                race.convergence(),
+                warnings=warnings,
+            )
+            for anchor, race in zip(self.anchors, races, strict=False)
+        ]
+        return self._proposal(winner, evidence, judged, trial.horizon)
+
+    def _proposal(
+        self, winner: Finalist, evidence: list[Evidence], judged: Judged, horizon: int | None
+    ) -> Proposal:
+        model = [
+            self._with_noise(*pair) for pair in zip(winner.model, winner.by_free_run, strict=True)
+        ]
+        findings = search_findings(self.task, self.scopes, winner.model, horizon)
+        estimator = self._estimator(winner, horizon)
+        return Proposal(
+            _designs(self.frame, model), evidence, 0.9, estimator, judged, findings, horizon
+        )
+
+    def _estimator(self, finalist: Finalist, horizon: int | None) -> Estimator:
+        if self.task.estimator or not any(finalist.by_free_run):
+            return self.task.estimator or LeastSquares(chosen=True)
+        some = [*compress(self.frame.names, finalist.by_free_run)]
+        return SimulationError(
+            chosen=True,
+            horizon=None if horizon == 1 else horizon,
+            tolerance=_TOLERANCE,
+            outputs=None if all(finalist.by_free_run) else some,
+        )
+
+    def _with_noise(self, equation: Polynomial, by_free_run: bool) -> Polynomial:
+        """New noise terms would move the process terms of a one-step fit, so it gets none."""
+        scope, noise = self.scopes[equation.output], []
+        if not by_free_run:
+            equation = self._as_found(equation)
+        elif not self.monitor.stopped():
+            offered = scope.noise_terms(longest_lag(equation.terms))
+            noise = noise_terms_for(self.searched, equation, offered, self.monitor)
+        added = [term for term in [*scope.include, *noise] if term not in equation.terms]
+        coefficients = np.append(equation.coefficients, np.zeros(len(added)))
+        return Polynomial(equation.output, [*equation.terms, *added], coefficients)
+
+    def _as_found(self, equation: Polynomial) -> Polynomial:
+        """With the noise terms that were selected along with these process terms, if any were."""
+        for anchor in self.anchors:
+            whole = anchor.model
+            if (
+                whole.output == equation.output
+                and process_part(self.frame, whole).terms == equation.terms
+            ):
+                return whole
+        return equation
+
+    def _as_it_stands(self, model: Model) -> list[Fit]:
+        """With the coefficients as they are, and no standard errors."""
+        return [
+            Fit(
+                design,
+                Estimate(np.array([design.guess[term] for term in design.terms])),
+                Evidence(1),
+            )
+            for design in _designs(self.searched, model)
+        ]
+
+
+def _designs(frame: Frame, model: Model) -> list[Design]:
+    """With the terms in ERR order, the residuals in the frame and the coefficients as the guess."""
+    warmup, designs = longest_lag(term for equation in model for term in equation.terms), []
+    for equation in model:
+        design = in_err_order(Design(frame, equation.output, equation.terms, warmup))
+        if design.has_noise and (errors := residuals(frame, equation, warmup)) is not None:
+            design = design.with_residuals(errors)
+        design.guess = dict(zip(equation.terms, equation.coefficients.tolist(), strict=True))
+        designs.append(design)
+    return designs
+
+
+def _frontier(steps: list[Step]) -> list[Step]:
+    """The lowest error, then some that clearly beat every smaller one, largest first."""
+    frontier: list[Step] = []
+    for step in sorted(steps, key=lambda step: (step.size, step.error)):
+        if not frontier or step.error < _CLEARLY * frontier[-1].error:
+            frontier.append(step)
+    spread = frontier[:: -max(len(frontier) // _RUNNERS_UP, 1)]
+    return [min(steps, key=lambda step: step.error), *spread][:_RUNNERS_UP]
+
+
+def _reason(
+    winner: Finalist, linear: Finalist, others: list[Finalist], count: int, horizon: int | None
+) -> str:
+    measure = {None: "in free run", 1: "one step ahead"}.get(
+        horizon, f"up to {horizon} steps ahead"
+    )
+    sentences = [
+        f"Of {count} models, this one best balanced size against the error on held-out blocks "
+        f"of the training data, where its RRSE was {winner.error:.3g}, {measure}."
+        if winner.error < WORST / 2
+        else f"None of {count} models could follow held-out blocks of the training data {measure}."
+    ]
+    if winner.structure == linear.structure:
+        sentences.append("No nonlinear or sparser model did clearly better than this linear one.")
+    elif linear.error < WORST / 2:
+        sentences.append(f"The best full linear model had {linear.error:.3g}.")
+    if level := [other.error for other in others if other.error < winner.error]:
+        sentences.append(
+            f"A runner-up had {min(level):.3g}, but is larger, less repeatable or less stable."
+        )
+    return " ".join(sentences)

@@ -17,15 +17,24 @@ from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.judging.folds import in_runs
 
 Stop = Callable[[], bool]
-_SHAPES = {"plain": "", "input": ", inputs only", "hinge": ", hinges", "switch": ", abs and sign"}
+Model = list[Polynomial]
+_SHAPES = {
+    "plain": "",
+    "input": ", inputs only",
+    "hinge": ", hinges",
+    "switch": ", abs and sign",
+    "far": ", far lags",
+    "root": ", roots",
+}
 _PREFIXES = (2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48, 64, 85, 113, 150)
 
 
 @dataclass(frozen=True)
 class Route:
-    scope: Scope
     by_free_run: bool
     """Whether the coefficients minimise the free-run error, and not the one-step error."""
+    horizon: int | None
+    """How often such a run starts again from the measured outputs."""
 
     @property
     def name(self) -> str:
@@ -35,33 +44,48 @@ class Route:
     def structure(self) -> str:
         raise NotImplementedError
 
-    def models(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
+    def models(self, frame: Frame, done: list[Model], stop: Stop) -> Iterator[Model]:
         """The models that follow those already `done` on this frame."""
         raise NotImplementedError
 
+
+@dataclass(frozen=True)
+class OutputRoute(Route):
+    """A route for one output."""
+
+    scope: Scope
+
+    def models(self, frame: Frame, done: list[Model], stop: Stop) -> Iterator[Model]:
+        return ([equation] for equation in self.equations(frame, [one for (one,) in done], stop))
+
+    def equations(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
+        raise NotImplementedError
+
     def _finished(self, frame: Frame, model: Polynomial, stop: Stop) -> Polynomial:
-        return refined(frame, model, stop) if self.by_free_run else model
+        return refined(frame, model, self.horizon, stop) if self.by_free_run else model
 
 
-def _growth(frame: Frame, output: int, dictionary: Dictionary, stop: Stop) -> Growth:
+def _growth(
+    frame: Frame, output: int, dictionary: Dictionary, horizon: int | None, stop: Stop
+) -> Growth:
     warmup = dictionary.max_lag
-    return Growth(in_runs(frame, warmup), output, dictionary, warmup, stop)
+    return Growth(in_runs(frame, warmup, horizon), output, dictionary, warmup, stop)
 
 
-def refined(frame: Frame, model: Polynomial, stop: Stop) -> Polynomial:
+def refined(frame: Frame, model: Polynomial, horizon: int | None, stop: Stop) -> Polynomial:
     """The same terms fitted to the free run."""
-    growth = _growth(frame, model.output, Dictionary.of(model.terms), stop)
+    growth = _growth(frame, model.output, Dictionary.of(model.terms), horizon, stop)
     step = growth.settle(list(range(len(model.terms))), model.coefficients)
     return model._replace(coefficients=step.coefficients) if math.isfinite(step.cost) else model
 
 
 def least_squares(frame: Frame, output: int, terms: list[Monomial]) -> Polynomial:
     design = Design(frame, output, terms, longest_lag(terms))
-    return design.polynomial(LeastSquares().solve(design).coefficients)
+    return design.polynomial(LeastSquares().constrained(design).coefficients)
 
 
 @dataclass(frozen=True)
-class Linear(Route):
+class Linear(OutputRoute):
     """Every lag up to each order."""
 
     orders: tuple[int, ...]
@@ -70,14 +94,14 @@ class Linear(Route):
     def structure(self) -> str:
         return "linear"
 
-    def models(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
+    def equations(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
         for order in self.orders[len(done) :]:
             model = least_squares(frame, self.scope.output, self.scope.linear_terms(order))
             yield self._finished(frame, model, stop)
 
 
 @dataclass(frozen=True)
-class FromFamily(Route):
+class FromFamily(OutputRoute):
     family: Family
     most: int
     """The limit on the number of candidates."""
@@ -101,7 +125,7 @@ class Prefixes(FromFamily):
     def structure(self) -> str:
         return f"forward selection ({self._described()})"
 
-    def models(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
+    def equations(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
         dictionary, output = self.dictionary, self.scope.output
         regression = Regression(frame, output, dictionary)
         capacity = min(_PREFIXES[-1], len(dictionary), regression.rows.size // 2)
@@ -115,6 +139,8 @@ class Prefixes(FromFamily):
             triangle = forward.triangle
             coefficients = triangle.inverse @ triangle.projections
             model = Polynomial(output, dictionary.terms(forward.chosen), coefficients)
+            if output in frame.integrating:
+                model = least_squares(frame, output, model.terms)
             yield self._finished(frame, model, stop)
 
 
@@ -128,9 +154,9 @@ class Grown(FromFamily):
     def structure(self) -> str:
         return f"free-run selection from order {self.start} ({self._described()})"
 
-    def models(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
+    def equations(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
         scope, dictionary = self.scope, self.dictionary
-        growth = _growth(frame, scope.output, dictionary, stop)
+        growth = _growth(frame, scope.output, dictionary, self.horizon, stop)
         growth.hold(dictionary.indices(scope.include))
         if done:
             step = growth.fit(dictionary.indices(done[-1].terms), done[-1].coefficients, 0)
@@ -138,7 +164,7 @@ class Grown(FromFamily):
         else:
             if not (terms := scope.linear_terms(self.start, self.family.centred)):
                 return
-            linear = refined(frame, least_squares(frame, scope.output, terms), stop)
+            linear = refined(frame, least_squares(frame, scope.output, terms), self.horizon, stop)
             step = growth.fit(dictionary.indices(terms), linear.coefficients)
             while (smaller := growth.without_weakest(step, 1.01 * step.cost)) is not None:
                 step = smaller

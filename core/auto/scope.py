@@ -1,30 +1,29 @@
 """The candidate sets that `auto` tries, within the user's bounds and what the data supports."""
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from narxis.core.arrays import Floats
+from narxis.core.auto.corners import Corners, corners_of
+from narxis.core.auto.lags import LONGEST_ORDER, far_lags, lags_in_play
 from narxis.core.auto.support import (
-    HIGHEST_POWER,
-    LONGEST_DELAY,
     centre,
-    distinct_powers,
-    reach,
     rounded,
 )
-from narxis.core.data.sampling import sorted_sample
+from narxis.core.data.sampling import HIGHEST_POWER, distinct_powers, sorted_sample
 from narxis.core.engine.dictionary import Dictionary
-from narxis.core.engine.frame import Frame
-from narxis.core.engine.terms import Monomial, Variable, longest_lag
-from narxis.core.kernels.transforms import ABS, SIGN
-from narxis.core.preparation.check.dead_time import dead_time
-from narxis.core.schema.candidates import Candidates
+from narxis.core.engine.terms import Monomial, Variable, is_plain_lag, longest_lag
+from narxis.core.kernels.transforms import ABS, SIGN, SQRT
 from narxis.core.search.space import Offer, Space, given_lags, space_of
+from narxis.core.search.task import Task
 
-LONGEST_ORDER = 16
 _SAMPLED_ROWS = 20_000
+_HELD = 0.2
+"""An input that changes in a smaller share of its rows counts as held."""
+_MOST_CORNERED, _CORNER_LAGS = 6, 3
 _NOISE_LAGS = 4
 _LONGEST_NOISE_MODEL = 6
 _KNOT_QUANTILES = (0.15, 0.35, 0.5, 0.65, 0.85)
@@ -37,20 +36,21 @@ class Family(NamedTuple):
     degree: int
     linear_order: int = 0
     centred: bool = True
-    shape: Literal["plain", "input", "hinge", "switch"] = "plain"
+    shape: Literal["plain", "input", "hinge", "switch", "far", "root"] = "plain"
     """`input` multiplies only inputs, which cannot upset stability; `hinge` adds abs(x - knot);
     `switch` adds abs and sign about zero, times each variable."""
 
     @property
     def transforms(self) -> bool:
-        return self.shape in ("hinge", "switch")
+        return self.shape in ("hinge", "switch", "root")
 
 
 class Scope:
     """What one output's equation may be made of. Other outputs count only if `coupled`."""
 
-    def __init__(self, frame: Frame, output: int, candidates: Candidates, coupled: bool) -> None:
-        self.frame, self.output = frame, output
+    def __init__(self, task: Task, output: int, coupled: bool = False) -> None:
+        frame, candidates, facts = task.frame, task.candidates, task.facts
+        self.frame, self.output, self._treatments = frame, output, task.treatments
         self._given: Space = space_of(candidates, frame, output)
         self.include = self._given.include
         self._degree, self._noise_given = candidates.degree, candidates.noise_lags is not None
@@ -60,6 +60,10 @@ class Scope:
         rows = frame.rows(0)
         self._samples = {s: sorted_sample(frame.series[s][rows], _SAMPLED_ROWS) for s in signals}
         self._powers = {s: distinct_powers(self._samples[s]) for s in inputs}
+        self._held = {s for s in inputs if _is_held(frame.series[s])}
+        if task.treatments.excitation is False:
+            self._powers = dict.fromkeys(inputs, HIGHEST_POWER)
+        self._powers |= {s: 0 for s in inputs if frame.names[s] in facts.repeated}
         # Terms that the user has named, or ruled out, mean the raw signals.
         may_centre = candidates.constant and not (self.include or self._given.exclude)
         self._centres = {s: centre(self._samples[s]) if may_centre else 0.0 for s in signals}
@@ -68,37 +72,55 @@ class Scope:
             abs(self._centres[s]) > 5 * self._samples[s].std() for s in signals
         )
 
-        self._reach = max(reach(frame, 0.75), min(4, reach(frame, 0.5)))
         given = given_lags(candidates, frame)
         self._bounded = all(given[signal] is not None for signal in signals)
-        self._lags = {s: self._usable_lags(s, given[s], inputs) for s in signals}
-        self.warmup = longest_lag([tuple(self.variables(LONGEST_ORDER, False)), *self.include])
+        bounds = {s: given[s] if self._powers.get(s, 1) else [] for s in signals}
+        self.lags = lags_in_play(frame, output, bounds, facts)
+        self.far = [
+            Variable(s, lag)
+            for s in signals
+            if given[s] is None
+            for lag in far_lags(frame, self.lags[s])
+        ]
+        self.warmup = longest_lag(
+            [(*self.variables(3 * LONGEST_ORDER, False), *self.far), *self.include]
+        )
         self.dictionary = cache(self._dictionary)
         self.offer = cache(self._offer)
 
-    def _usable_lags(self, signal: int, given: list[int] | None, inputs: list[int]) -> list[int]:
-        """The lags in the order in which they come into play."""
-        frame, is_input = self.frame, signal in inputs
-        if is_input and not self._powers[signal]:
-            return []
-        longest = min(reach(frame, 0.7), LONGEST_DELAY) if given is None else max([0, *given])
-        delay = 0
-        if is_input and longest > 4:
-            others = [other for other in inputs if other != signal]
-            delay = dead_time(frame, self.output, signal, others[:20], longest)
-        if given is not None:
-            late = [lag for lag in given if lag >= delay]
-            return late + sorted(set(given) - set(late), reverse=True)
-        first = delay if is_input else 1
-        lags = list(range(first, min(delay + LONGEST_ORDER, max(self._reach, delay + 3)) + 1))
-        # A slow start can pass for a dead time, so longer orders also reach back before it.
-        return lags[:5] + list(range(delay - 1, max(delay - 4, -1), -1)) + lags[5:]
+    @cached_property
+    def corners(self) -> dict[int, Corners]:
+        """By input."""
+        wanted = self.may_shape and self._treatments.corners is not False
+        inputs = [s for s, power in self._powers.items() if wanted and power > 2 and self.lags[s]]
+        found = {
+            s: corners_of(self.frame, self.output, s, self.lags) for s in inputs[:_MOST_CORNERED]
+        }
+        return {signal: corners for signal, corners in found.items() if corners}
+
+    def _corner_terms(self, centred: bool) -> list[Monomial]:
+        """Each corner at its input's first lags, alone and times the latest of each signal."""
+        hinges = [
+            Variable(signal, lag, ABS, knot)
+            for signal, corners in self.corners.items()
+            for knot in corners.knots
+            for lag in self.lags[signal][:_CORNER_LAGS]
+        ]
+        near = self.variables(_CORNER_LAGS, centred)
+        partners = [
+            (h, v)
+            for h in hinges
+            for v in near
+            if (v.signal, v.lag) in ((h.signal, h.lag), (self.output, 1))
+        ]
+        products = [tuple(sorted(pair)) for pair in partners]
+        return [*((hinge,) for hinge in hinges), *products]
 
     def variables(self, order: int, centred: bool) -> list[Variable]:
         """Each signal's first `order` lags; one more for an input that does not start at 1."""
         return [
             Variable(signal, lag, transform, self._centres[signal] * (centred and not transform))
-            for signal, lags in self._lags.items()
+            for signal, lags in self.lags.items()
             for transform in sorted({0, *self._transforms(signal)})
             for lag in lags[: order + (signal in self._powers and lags[:1] != [1])]
         ]
@@ -111,19 +133,28 @@ class Scope:
 
     def _allowed(self, terms: list[Monomial]) -> list[Monomial]:
         given = self._given
-        kept = [
-            term
-            for term in terms
-            if (term or given.constant)
-            and all(term.count(v) <= self._powers.get(v.signal, HIGHEST_POWER) for v in term)
-        ]
+        kept = [term for term in terms if (term or given.constant) and self._supported(term)]
         forced = [term for term in self.include if not self.frame.has_noise(term)]
         excluded = set(given.exclude)
         return [term for term in dict.fromkeys(forced + kept) if term not in excluded]
 
+    def allows(self, term: Monomial) -> bool:
+        return len(term) <= (self._degree or len(term)) and term in self._allowed([term])
+
+    def _supported(self, term: Monomial) -> bool:
+        """An integrator's level has no effect, and a held input's lags are mostly one value."""
+        signals = [variable.signal for variable in term]
+        if self.output in self.frame.integrating and self.output in signals:
+            return is_plain_lag(term, self.output)
+        return all(
+            (signals.count(v.signal) if v.signal in self._held else term.count(v))
+            <= self._powers.get(v.signal, HIGHEST_POWER)
+            for v in term
+        )
+
     def bounded(self, family: Family) -> Family:
         """The family as the user's options leave it, so that equal ones can be told."""
-        longest = max(map(len, self._lags.values()))
+        longest = max(map(len, self.lags.values()))
         return family._replace(
             order=min(family.order, longest),
             degree=min(family.degree, self._degree or family.degree),
@@ -149,18 +180,40 @@ class Scope:
             for variable in self._shapes(base, family.shape)
         ]
         terms += [(variable,) for variable in shaped]
-        if family.shape == "switch":
+        if family.shape == "far":
+            far = [v._replace(offset=self._centres[v.signal] * family.centred) for v in self.far]
+            spread = far[::2] + [
+                v
+                for v in self.variables(LONGEST_ORDER, family.centred)
+                if v.lag - self.lags[v.signal][0] in (4, 7, 11)
+            ]
+            terms += [(v,) for v in far]
+            terms += [
+                tuple(sorted((a, b)))
+                for a in spread
+                for b in [a, *self.variables(1, family.centred)]
+            ]
+        if family.shape in ("switch", "root"):
             pairs = sorted((tuple(sorted((a, b))) for a in shaped for b in variables), key=_lags)
             terms += pairs[:most]
-        return self._allowed(terms)
+        return self._allowed(terms + self._corner_terms(family.centred))
 
     def _shapes(self, variable: Variable, shape: str) -> list[Variable]:
         samples = self._samples[variable.signal]
-        if shape in ("plain", "input") or self._powers.get(variable.signal, 2) < 2:
+        if shape in ("plain", "input", "far") or self._powers.get(variable.signal, 2) < 2:
+            return []
+        if variable.signal in self.corners:
             return []
         if shape == "hinge":
             knots = {rounded(knot, samples) for knot in np.quantile(samples, _KNOT_QUANTILES)}
             return [variable._replace(transform=ABS, offset=knot) for knot in sorted(knots)]
+        if shape == "root":
+            floor = (
+                0.0
+                if samples[0] < 0 < samples[-1] or 0 <= samples[0] < np.ptp(samples)
+                else rounded(samples[0] - np.ptp(samples) / 10, samples)
+            )
+            return [variable._replace(transform=SQRT, offset=floor)]
         pivot = 0.0 if samples.min() < 0 < samples.max() else rounded(samples.mean(), samples)
         # The sign of an output would make the free-run error jump as the coefficients move.
         transforms = (ABS, SIGN) if variable.signal in self._powers else (ABS,)
@@ -173,7 +226,7 @@ class Scope:
         """One wide set for the joint search: long and linear, short and of high degree."""
         families = [Family(4, 3, LONGEST_ORDER), Family(8, 2), Family(2, self._degree or 5)]
         if self._bounded or self._degree:
-            longest = max(map(len, self._lags.values())) if self._bounded else 4
+            longest = max(map(len, self.lags.values())) if self._bounded else 4
             families.append(Family(longest, self._degree or 3, longest))
         terms = {
             term
@@ -204,3 +257,8 @@ class Scope:
 
 def _lags(term: Monomial) -> int:
     return sum(variable.lag for variable in term)
+
+
+def _is_held(values: Floats) -> bool:
+    moves = np.abs(np.diff(values[:_SAMPLED_ROWS]))
+    return bool(np.count_nonzero(moves > np.fmax.reduce(moves, initial=0) / 4) < _HELD * moves.size)

@@ -1,215 +1,225 @@
-"""The whole of `auto`: a race for each output, then one model from their winners."""
+"""The whole of `auto`: a race for each output, then one against coupled equations."""
 
-from itertools import compress
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from narxis.core.auto.anchor import Anchor, Anchored
-from narxis.core.auto.assembly import Assembly, reason
-from narxis.core.auto.finish import as_it_stands, ordered
-from narxis.core.auto.judge import Decision, judge
-from narxis.core.auto.race import EXACT_ERROR, Race, size_allowance
-from narxis.core.auto.routes import Route, least_squares, refined
+from narxis.core.auto.anchor import Anchor, Anchored, Coupled
+from narxis.core.auto.entrants import challengers, linear_orders
+from narxis.core.auto.finish import Finish
+from narxis.core.auto.lags import LONGEST_ORDER
+from narxis.core.auto.race import Race, lowest, steps_of
+from narxis.core.auto.routes import Linear, Model, Route, Stop, least_squares, refined
 from narxis.core.auto.scope import Scope
-from narxis.core.engine.equations import Equations
-from narxis.core.engine.prediction import process_part
-from narxis.core.engine.terms import Polynomial, longest_lag
-from narxis.core.estimators.base import Estimator
-from narxis.core.estimators.least_squares import LeastSquares
+from narxis.core.auto.step_test import simple_model
+from narxis.core.auto.track import Step
+from narxis.core.engine.equations import Equations, TamedOnDemand
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.taming import box_of
 from narxis.core.estimators.simulation_error import SimulationError
-from narxis.core.judging.folds import FORECAST_HORIZON, folds, thinned
-from narxis.core.judging.held_out import held_out_errors
-from narxis.core.judging.probes import Probes
+from narxis.core.judging.choice import EXACT_ERROR, chosen
+from narxis.core.judging.dynamics import Dynamics
+from narxis.core.judging.folds import folds, thinned
+from narxis.core.judging.held_out import Trial
+from narxis.core.judging.horizon import LOST, is_sensitive, tracking_horizon
+from narxis.core.judging.probes import Failures, Probes
 from narxis.core.progress.monitor import Monitor
-from narxis.core.search.narmax import noise_terms_for
-from narxis.core.search.task import Contender, Evidence, Fit, Outcome, Task
+from narxis.core.search.task import Proposal, Task
 
 FIT_ROWS = 250_000
 """The rows that the winner's coefficients are fitted on."""
-_TOLERANCE = 1e-3
-_RISKY = (
-    "The model runs away on some reorderings of the training input. No stable model came near "
-    "its fit, so the plant may do the same; check any free run for divergence."
-)
+FORECAST_HORIZON = 12
+"""A series with no input forgets its start, so it is judged by forecasts this long."""
+_ESTABLISHED = 0.75
+"""The repeatability at which a sparse structure counts as the plant's own."""
+_FITTING = 0.4
+"""Below this repeatability, a model's faults outweigh the bias that feedback gives a free run."""
+_MOST_PROBED = 60
+_RACES = 0.9
+"""Their share of the work."""
+
+
+@dataclass(frozen=True)
+class Separate(Route):
+    """Each output's own winner."""
+
+    winners: tuple[Step, ...]
+    trial: Trial
+
+    @property
+    def name(self) -> str:
+        return " | ".join(dict.fromkeys(winner.source[0].route.name for winner in self.winners))
+
+    def models(self, frame: Frame, done: list[Model], stop: Stop) -> Iterator[Model]:
+        fold = [fold.training is frame for fold in self.trial.folds].index(True)
+        parts = [track.model(fold, step, stop) for track, step in (w.source for w in self.winners)]
+        if not done and all(parts):
+            yield [equation for part in parts for equation in part or []]
 
 
 class AutoSearch:
     def __init__(self, task: Task, effort: float, monitor: Monitor) -> None:
         self._task, self._effort, self._monitor = task, effort, monitor
         frame = task.frame
-        self._outputs = range(frame.outputs)
-        self._scopes = [Scope(frame, output, task.candidates, False) for output in self._outputs]
+        outputs = range(frame.outputs)
+        self._scopes = [Scope(task, output) for output in outputs]
         self._coupled = [
-            Scope(frame, output, task.candidates, True)
-            for output in self._outputs
-            if frame.outputs > 1
+            Scope(task, output, coupled=True) for output in outputs if frame.outputs > 1
         ]
         self._warmup = max(scope.warmup for scope in self._scopes + self._coupled)
         self._folds = folds(frame, self._warmup, effort)
         self._frame = thinned(frame, self._warmup, FIT_ROWS)
         rows = self._frame.rows(0)
-        self._spread = np.array([self._frame.series[o][rows].std() for o in self._outputs])
-        self._probes = Probes(self._frame, self._warmup, np.random.default_rng(task.seed))
+        self._spread = np.array([self._frame.series[o][rows].std() or 1.0 for o in outputs])
+        self._boxes = [box_of(fold.training) for fold in self._folds]
+        estimator = task.estimator
+        self._fits = (
+            (False, True) if estimator is None else (isinstance(estimator, SimulationError),)
+        )
         self._anchors: list[Anchor] = []
 
-    def run(self) -> Outcome:
-        share = 0.9 / len(self._scopes + self._coupled[:1])
-        parts = [self._monitor.part(str(o), o * share, (o + 1) * share) for o in self._outputs]
-        # Forced terms that hold another output leave no choice but to couple.
-        separable = not any(
-            variable.signal in self._outputs and variable.signal != scope.output
-            for scope in self._scopes
-            for term in scope.include
-            for variable in term
-        )
-        races = [self._race(*pair) for pair in zip(self._scopes, parts, strict=True)]
-        decisions = [decision for decision, _ in races]
-        linear = Assembly.of([decision.linear for decision in decisions])
-        winner = Assembly.of([decision.winner for decision in decisions])
-        others = [
-            Assembly.of([(v.others[place:] or [v.winner])[0] for v in decisions])
-            for place in range(max(len(decision.others) for decision in decisions))
-        ]
-        if self._coupled and (coupled := self._couple(linear, share * len(parts))):
-            if coupled.merit < winner.merit or not separable:
-                winner, coupled = coupled, winner
-            others.append(coupled)
-        evidence = [evidence for _, evidence in races]
-        estimator = self._estimator(winner)
-        fits = self._fits(winner, evidence, estimator)
-        self._monitor.advance(0.97, "auto", best_score=winner.error)
-
-        rest = {other.structure: other for other in [*others, linear]}
-        rest.pop(winner.structure, None)
-        sample = self._folds[-1].training
-        runners_up = [
-            Contender(
-                other.route,
-                other.error,
-                as_it_stands(sample, other.models, 1),
-                self._estimator(other),
-            )
-            for other in sorted(rest.values(), key=lambda other: sum(map(len, other.structure)))
-        ]
-        contenders = Contender(winner.route, winner.error, fits, estimator), *runners_up
-        return Outcome(fits, estimator, contenders, reason(winner, linear, others, decisions))
-
-    def _estimator(self, model: Assembly) -> Estimator:
-        names = self._frame.names
-        if self._task.estimator or not any(model.by_free_run):
-            return self._task.estimator or LeastSquares()
-        return SimulationError(
-            horizon=FORECAST_HORIZON if len(names) == self._frame.outputs else None,
-            tolerance=_TOLERANCE,
-            outputs=None if all(model.by_free_run) else [*compress(names, model.by_free_run)],
-        )
-
-    def _race(self, scope: Scope, monitor: Monitor) -> tuple[Decision, Evidence]:
-        estimator = self._task.estimator
-        by_free_run = None if estimator is None else isinstance(estimator, SimulationError)
-        anchor = Anchor(scope, self._folds, self._effort, monitor.part("anchor", 0, 0.1, "auto"))
-        self._anchors.append(anchor)
-        race = Race(
-            scope,
-            self._folds,
-            self._warmup,
-            self._spread,
-            by_free_run,
-            self._effort,
-            monitor.part("race", 0.1, 0.9),
-        )
-        race.run(anchor)
-        decision = judge(race, self._probes, self._completed, monitor.stopped)
-        offer = anchor.offer(centred=False)
-        warnings = [_RISKY] * decision.risky
-        return decision, Evidence(len(offer.process), None, race.convergence(), warnings=warnings)
-
-    def _completed(self, model: Polynomial, route: Route) -> Polynomial:
-        """A model from a sample of a long record, refitted on all of it."""
-        stop = self._monitor.stopped
-        if self._folds[-1].training is self._task.frame or stop():
-            return model
-        if route.by_free_run:
-            return refined(self._frame, model, stop)
-        if isinstance(route, Anchored):
-            return model
-        return least_squares(self._frame, model.output, model.terms)
-
-    def _couple(self, linear: Assembly, start: float) -> Assembly | None:
-        """Equations that may hold each other's outputs, judged by their joint free run."""
-        training, monitor = (
+    def run(self) -> Proposal:
+        monitor, count = self._monitor, len(self._scopes)
+        finish = Finish(
+            self._task,
+            self._frame,
             self._folds[-1].training,
-            self._monitor.part("coupled", start, 0.9, "auto"),
+            self._scopes,
+            self._anchors,
+            lambda model: not self._failures(model).alike,
+            monitor.part("noise", _RACES, _RACES, "auto"),
         )
-        count = len(self._coupled)
-        anchors = [
+        if self._task.facts.step_test and True in self._fits:
+            return finish.step_test(
+                [simple_model(self._frame, scope, monitor.stopped) for scope in self._scopes]
+            )
+        share = _RACES / (count + bool(self._coupled))
+        parts = [monitor.part(str(o), o * share, (o + 1) * share) for o in range(count)]
+        for scope, part in zip(self._scopes, parts, strict=True):
+            self._anchors.append(
+                Anchor(scope, self._folds, self._effort, part.part("anchor", 0, 0.1, "auto"))
+            )
+        trial = Trial(self._folds, self._warmup, self._spread, self._usual_horizon())
+        races = [
+            self._race(trial, anchor, part.part("race", 0.1, 1))
+            for anchor, part in zip(self._anchors, parts, strict=True)
+        ]
+        if horizon := self._shorter_horizon(trial, races):
+            trial, again = replace(trial, horizon=horizon), monitor.part("again", _RACES, _RACES)
+            races = [
+                self._race(trial, one, again.part(str(o), 0, 1))
+                for o, one in enumerate(self._anchors)
+            ]
+        winners = tuple(self._winner(trial, race) for race in races)
+        joint: list[Sequence[Step]] = [winners]
+        if self._coupled:
+            race = self._couple(
+                trial, winners, monitor.part("coupled", share * count, _RACES, "auto")
+            )
+            if isinstance((best := self._winner(trial, race)).source[0].route, Separate):
+                joint.append([lowest([t for t in race.tracks if t is not best.source[0]])])
+            else:
+                joint.insert(0, [best])
+        return finish.race(trial, races, winners, joint)
+
+    def _running(self, fold: int, model: Model) -> Dynamics:
+        training = self._folds[fold].training
+        if self._task.treatments.continuation is False:
+            return Equations(training, model)
+        return TamedOnDemand(training, self._boxes[fold], model)
+
+    def _usual_horizon(self) -> int | None:
+        if self._task.facts.in_loop and (
+            self._task.treatments.feedback
+            or min(anchor.repeatability for anchor in self._anchors) >= _FITTING
+        ):
+            return 1
+        # Each run has a warm-up of its own, which must not be most of the work.
+        forecast = max(FORECAST_HORIZON, self._warmup // 4)
+        return forecast if len(self._frame.names) == self._frame.outputs else None
+
+    def _shorter_horizon(self, trial: Trial, races: list[Race]) -> int | None:
+        """Where no model could track, and the sparse one says that no run could."""
+        wanted, training, horizons = self._task.treatments.horizon, self._folds[-1].training, []
+        if wanted is False or trial.horizon == 1 or self._monitor.stopped():
+            return None
+        for anchor, race in zip(self._anchors, races, strict=True):
+            model = self._running(len(self._folds) - 1, [anchor.on(training)])
+            on = model, training, self._warmup, self._spread
+            if wanted or (lowest(race.tracks).error > LOST and is_sensitive(*on)):
+                horizons.append(tracking_horizon(*on))
+        shortest = min(filter(None, horizons), default=None)
+        return shortest if shortest and shortest < (trial.horizon or math.inf) else None
+
+    @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self._frame, self._warmup, np.random.default_rng(self._task.seed))
+
+    @cached_property
+    def _linear(self) -> Model:
+        """How far a plausible input takes this model is how far any may go."""
+        training, stop = self._folds[-1].training, self._monitor.stopped
+        starts = [
+            least_squares(
+                training, one.output, one.linear_terms(2) or one.linear_terms(LONGEST_ORDER)
+            )
+            for one in self._scopes
+        ]
+        return [refined(training, start, None, stop) for start in starts]
+
+    def _failures(self, model: Model) -> Failures:
+        """Of the terms alone. The continuation bounds a wrong model, but does not make it right."""
+        linear = [self._linear[equation.output] for equation in model]
+        return self._probes.failures(Equations(self._frame, model), Equations(self._frame, linear))
+
+    def _winner(self, trial: Trial, race: Race) -> Step:
+        stop, probed = self._monitor.stopped, itertools.count()
+
+        def passes(entry: Step) -> bool:
+            track, step = entry.source
+            if not isinstance(track.route, Linear | Separate) and next(probed) >= _MOST_PROBED:
+                return False
+            return isinstance(track.route, Separate) or not any(
+                self._failures(track.entrant(step, stop))
+            )
+
+        # A plant that needs a short horizon may well run away with no controller.
+        driven = len(self._frame.names) > self._frame.outputs
+        return chosen(steps_of(race.tracks), bool if driven and trial.horizon else passes)
+
+    def _race(self, trial: Trial, anchor: Anchor, monitor: Monitor) -> Race:
+        scope, race = anchor.scope, Race(trial, self._running, self._effort, monitor)
+        horizon = None if trial.horizon == 1 else trial.horizon
+        orders = linear_orders(scope, self._folds[-1].training.rows(self._warmup).size)
+        anchored = race.run_whole(
+            [Anchored(fit, horizon, scope, anchor) for fit in self._fits],
+            trial.horizon == 1 or anchor.repeatability >= _ESTABLISHED,
+        )
+        linear = race.run_whole([Linear(fit, horizon, scope, orders) for fit in self._fits])
+        if lowest(anchored).error > EXACT_ERROR:
+            order = orders[chosen(steps_of(linear[-1:])).source[1]]
+            routes = challengers(scope, order, len(self._folds) == 1, self._effort, horizon)
+            race.run_in_rounds(
+                [r for r in routes if r.by_free_run in self._fits and len(r.dictionary)]
+            )
+        return race
+
+    def _couple(self, trial: Trial, winners: tuple[Step, ...], monitor: Monitor) -> Race:
+        count, horizon = len(winners), winners[0].source[0].route.horizon
+        anchors = tuple(
             Anchor(
                 scope, self._folds, self._effort, monitor.part(str(o), o / count, (o + 1) / count)
             )
             for o, scope in enumerate(self._coupled)
-        ]
+        )
         self._anchors += anchors
-        errors = [
-            error
-            for fold in self._folds
-            if fold.held_out
-            for error in held_out_errors(
-                fold.held_out,
-                Equations(training, [a.on(fold.training) for a in anchors]),
-                self._warmup,
-                self._spread,
-            )
-        ]
-        models = [anchor.on(training) for anchor in anchors]
-        error = float(np.mean(errors))
-        if (
-            error > EXACT_ERROR
-            and self._probes.failures(
-                Equations(training, models), Equations(training, linear.models)
-            ).alike
-        ):
-            return None
-        size = float(np.mean([len(model.terms) for model in models]))
-        merit = (
-            0.95
-            * max(error, EXACT_ERROR / 2)
-            * size_allowance(size, training.samples, self._effort)
-        )
-        return Assembly(
-            "coupled floating search; one-step fit", models, [False] * count, error, merit
-        )
-
-    def _fits(self, winner: Assembly, evidence: list[Evidence], estimator: Estimator) -> list[Fit]:
-        """The winner with standard errors and noise terms, from the job's estimator if any."""
-        frame, monitor = self._frame, self._monitor.part("fit", 0.9, 0.97, "auto")
-        wholes = [
-            self._with_noise(model, by_free_run, monitor)
-            for model, by_free_run in zip(winner.models, winner.by_free_run, strict=True)
-        ]
-        warmup = longest_lag(term for model in wholes for term in model.terms)
-        designs, models = zip(*(ordered(frame, model, warmup) for model in wholes), strict=True)
-        for design, model in zip(designs, models, strict=True):
-            design.guess = dict(zip(model.terms, model.coefficients.tolist(), strict=True))
-        estimates = estimator.estimate(designs, monitor)
-        return [Fit(*parts) for parts in zip(designs, estimates, evidence, strict=True)]
-
-    def _with_noise(self, model: Polynomial, by_free_run: bool, monitor: Monitor) -> Polynomial:
-        """New noise terms would move the process terms of a one-step fit, so it gets none."""
-        scope, noise = self._scopes[model.output], []
-        if not by_free_run:
-            model = self._with_found_noise(model)
-        elif not monitor.stopped():
-            offered = scope.noise_terms(longest_lag(model.terms))
-            noise = noise_terms_for(self._folds[-1].training, model, offered, monitor)
-        added = [term for term in [*scope.include, *noise] if term not in model.terms]
-        coefficients = np.append(model.coefficients, np.zeros(len(added)))
-        return Polynomial(model.output, [*model.terms, *added], coefficients)
-
-    def _with_found_noise(self, model: Polynomial) -> Polynomial:
-        """The noise terms that were selected along with these process terms, if any were."""
-        for anchor in self._anchors:
-            whole = anchor.model
-            same = process_part(self._frame, whole).terms == model.terms
-            if same and whole.output == model.output:
-                return whole
-        return model
+        race = Race(trial, self._running, self._effort, monitor.part("race", 1, 1))
+        separate = all(winner.established for winner in winners)
+        race.run_whole([Separate(False, horizon, winners, trial)], separate)
+        repeatable = min(anchor.repeatability for anchor in anchors) >= _ESTABLISHED
+        race.run_whole([Coupled(fit, horizon, anchors) for fit in self._fits], repeatable)
+        return race

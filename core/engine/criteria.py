@@ -38,3 +38,13 @@ def curves(rss_path: Floats, rows: int, candidates: int) -> dict[str, Floats]:
     sizes = np.arange(1, rss_path.size + 1)
     misfit = rows * np.log(rss_path / rows)
     return {name: misfit + size_penalty(name, sizes, rows, candidates) for name in CRITERIA}
+
+
+def independent_rows(errors: Floats) -> float:
+    """What so many errors are worth as evidence, given how they are correlated."""
+    lags = errors.size // 4
+    length = 1 << (errors.size + lags).bit_length()
+    spectrum = np.abs(np.fft.rfft(errors, length)) ** 2
+    covariance = np.fft.irfft(spectrum, length)[: lags + 1]
+    positive = np.cumprod(covariance > 0) * covariance
+    return float(errors.size * covariance[0] / (2 * positive.sum() - covariance[0] + 1e-300))

@@ -11,8 +11,9 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import process_program, residuals
 from narxis.core.engine.program import Program, Run
 from narxis.core.engine.simulator import divergence_limit
-from narxis.core.engine.taming import Taming
-from narxis.core.engine.terms import Polynomial
+from narxis.core.engine.taming import Taming, taming_of
+from narxis.core.engine.terms import Box, Polynomial
+from narxis.core.kernels.summaries import extremes
 
 
 class Equations:
@@ -52,3 +53,28 @@ class Equations:
             frame = frame.with_series(frame.noise_of(output), own)
         measured = np.array([frame.series[output] for output in self.outputs])
         return self.whole.squared_errors(self.whole.channels(frame), runs, measured, largest)
+
+
+class TamedOnDemand(Equations):
+    """Runs as if tamed on its `training` frame, which has this `box`.
+
+    Most runs stay inside the box, and finding the slopes costs more than a run.
+    """
+
+    def __init__(self, training: Frame, box: Box, polynomials: Sequence[Polynomial]) -> None:
+        super().__init__(training, polynomials)
+        self._training, self._box = training, box
+
+    @cached_property
+    def _tamed(self) -> Equations | None:
+        taming = taming_of(self._training, self.polynomials)
+        return taming and Equations(self._training, self.polynomials, taming)
+
+    def free_run(self, frame: Frame, warmup: int, limit: Floats | None = None) -> Run:
+        run = super().free_run(frame, warmup, limit)
+        seen = dict(enumerate(frame.series)) | dict(zip(self.outputs, run.outputs, strict=True))
+        for signal, (lowest, highest) in self._box.items():
+            low, high, _ = extremes(seen[signal])
+            if run.diverged_at is not None or low < lowest or high > highest:
+                return self._tamed.free_run(frame, warmup, limit) if self._tamed else run
+        return run

@@ -23,6 +23,8 @@ class Frame:
     stretches: Ints
     box: Box = field(default_factory=dict)
     """Terms see these signals clipped. Only a finished model runs on a frame that has any."""
+    integrating: frozenset[int] = frozenset()
+    """Outputs whose equation is fitted with a pole at 1: the coefficients of its lags sum to 1."""
 
     @classmethod
     def of(cls, record: Record, outputs: list[str], inputs: list[str]) -> "Frame":

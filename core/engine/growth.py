@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from narxis.core.arrays import Floats, Ints
+from narxis.core.engine.criteria import independent_rows
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.output_error import OutputError, Structure
@@ -74,13 +75,7 @@ class Growth:
         """What the rows are worth as evidence, given how the step's errors are correlated."""
         objective = self._objective
         objective.cost(self._structure(step.chosen), step.coefficients)
-        errors = objective.errors[objective.rows]
-        lags = errors.size // 4
-        length = 1 << (errors.size + lags).bit_length()
-        spectrum = np.abs(np.fft.rfft(errors, length)) ** 2
-        covariance = np.fft.irfft(spectrum, length)[: lags + 1]
-        positive = np.cumprod(covariance > 0) * covariance
-        return float(errors.size * covariance[0] / (2 * positive.sum() - covariance[0] + 1e-300))
+        return independent_rows(objective.errors[objective.rows])
 
     def path(self, step: Step) -> Iterator[Step]:
         """Ever better models. Each depends only on the one before it."""

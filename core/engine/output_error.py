@@ -10,6 +10,7 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame, rows_of, rows_outside
 from narxis.core.engine.simulator import RUNAWAY, Simulator, divergence_limit
+from narxis.core.engine.terms import is_plain_lag
 from narxis.core.kernels.orthogonal import weighted_difference
 
 
@@ -53,6 +54,15 @@ class OutputError:
         self._weights = np.ones(self.errors.size) if weights is None else weights.ravel()
         self._memory = np.empty(0)
         self._idle = rows_outside(self.simulator.spans, frame.samples)
+        self._integrating = {
+            equation: [
+                number
+                for number, v in enumerate(dictionary.variables, 1)
+                if is_plain_lag((v,), signal)
+            ]
+            for equation, signal in enumerate(fed)
+            if signal in frame.integrating
+        }
 
     def cost(self, structure: Structure, coefficients: Floats) -> float:
         """Run the model and sum its squared errors; infinite if it diverges."""
@@ -94,6 +104,15 @@ class OutputError:
             inverse = inverse * scale * scale[:, np.newaxis]
         return None if failed or not np.isfinite(inverse).all() else inverse
 
+    def _unit_sums(self, structure: Structure) -> list[Floats]:
+        """For each equation that integrates, ones at the coefficients that must sum to 1."""
+        monomials, equation = structure
+        sums = (
+            np.isin(monomials[:, -1], lags) & ~monomials[:, :-1].any(axis=1) & (equation == place)
+            for place, lags in self._integrating.items()
+        )
+        return [terms.astype(np.float64) for terms in sums if terms.any()]
+
     def minimise(
         self,
         structure: Structure,
@@ -103,7 +122,9 @@ class OutputError:
         abandon: Callable[[], bool] = bool,
     ) -> Descent:
         """Levenberg-Marquardt, until a step gains less than `tolerance` of the cost."""
-        coefficients, cost = start, self.cost(structure, start)
+        sums = self._unit_sums(structure)
+        coefficients = _summing_to_one(start, sums)
+        cost = self.cost(structure, coefficients)
         damping, iterations = 1e-7, 0
         identity = np.eye(start.size)
         while iterations < max_iterations and 0 < cost < np.inf and start.size and not abandon():
@@ -112,7 +133,11 @@ class OutputError:
             before = cost
             while damping < 1e3:
                 _, step, failed = dposv(gram + damping * identity, gradient)
-                trial = coefficients + step * scale
+                if sums and not failed:
+                    normals = np.transpose(sums * scale)
+                    moves = dposv(gram + damping * identity, normals)[1]
+                    step -= moves @ np.linalg.lstsq(normals.T @ moves, step @ normals)[0]
+                trial = _summing_to_one(coefficients + step * scale, sums)
                 trial_cost = np.inf if failed else self.cost(structure, trial)
                 if trial_cost < cost:
                     coefficients, cost = trial, trial_cost
@@ -126,3 +151,9 @@ class OutputError:
                 break
             damping = max(damping / 30, 1e-15)
         return Descent(coefficients, cost, iterations)
+
+
+def _summing_to_one(coefficients: Floats, sums: list[Floats]) -> Floats:
+    for terms in sums:
+        coefficients = coefficients + terms * (1 - terms @ coefficients) / terms.sum()
+    return coefficients

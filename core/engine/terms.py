@@ -35,3 +35,8 @@ class Polynomial(NamedTuple):
 
 def longest_lag(terms: Iterable[Monomial]) -> int:
     return max((variable.lag for term in terms for variable in term), default=0)
+
+
+def is_plain_lag(term: Monomial, signal: int) -> bool:
+    """Whether the term is one lag of the signal, with at most an offset."""
+    return len(term) == 1 and term[0].signal == signal and not term[0].transform

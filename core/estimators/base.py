@@ -10,6 +10,7 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import Residuals
+from narxis.core.engine.terms import is_plain_lag
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.base import Options
 
@@ -43,7 +44,19 @@ class Estimator(Options):
 
     def estimate(self, designs: Sequence[Design], monitor: Monitor) -> list[Estimate]:
         """Fit one design per output."""
-        return [until_converged(self.solve, design, monitor) for design in designs]
+        return [until_converged(self.constrained, design, monitor) for design in designs]
+
+    def constrained(self, design: Design) -> Estimate:
+        """`solve`, moved at the least cost in RSS to a pole at 1 if the output integrates."""
+        estimate = self.solve(design)
+        if design.output not in design.frame.integrating:
+            return estimate
+        lags = np.array([is_plain_lag(term, design.output) for term in design.terms], np.float64)
+        if not lags.any():
+            return estimate
+        direction = design.triangle.inverse @ (lags @ design.triangle.inverse)
+        move = direction * (1 - lags @ estimate.coefficients) / (lags @ direction)
+        return estimate._replace(coefficients=estimate.coefficients + move)
 
 
 def until_converged(

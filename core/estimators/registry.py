@@ -9,6 +9,7 @@ from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.lms import LeastMeanSquares
 from narxis.core.estimators.recursive import RecursiveLeastSquares
 from narxis.core.estimators.ridge import Ridge
+from narxis.core.estimators.robust import Robust
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.estimators.total import TotalLeastSquares
 
@@ -16,6 +17,7 @@ AnyEstimator = Annotated[
     LeastSquares
     | SimulationError
     | Ridge
+    | Robust
     | TotalLeastSquares
     | RecursiveLeastSquares
     | BoundedLeastSquares

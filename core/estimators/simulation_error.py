@@ -1,7 +1,7 @@
 """Coefficients that minimise the free-run error."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Literal
 
@@ -114,12 +114,14 @@ class Shooting:
     """The free-run error of some equations, restarted from measurements every so many rows."""
 
     def __init__(self, frame: Frame, parts: Sequence[Polynomial], warmup: int) -> None:
-        self._frame, self._warmup = frame, warmup
+        self._frame, self._parts, self._warmup = frame, parts, warmup
         self._fed = [part.output for part in parts]
         self._dictionary, equation = stacked([part.terms for part in parts])
         self.structure = Structure(self._dictionary.monomials, equation)
         rows = frame.rows(warmup)
-        self._scales = np.array([[1 / frame.series[output][rows].std()] for output in self._fed])
+        self._scales = np.array(
+            [[1 / (frame.series[output][rows].std() or 1)] for output in self._fed]
+        )
 
     def objective(self, horizon: int | None) -> OutputError:
         """Errors in units of each output's standard deviation."""
@@ -128,6 +130,15 @@ class Shooting:
             frame = frame.pieces(cut(frame.spans(warmup), horizon), warmup)
         weights = np.repeat(self._scales, frame.samples, axis=1)
         return OutputError(frame, self._dictionary, self._fed, warmup, weights)
+
+    def refined(self, horizon: int | None, abandon: Callable[[], bool]) -> list[Polynomial]:
+        """The equations after a brief descent."""
+        start = np.concatenate([part.coefficients for part in self._parts])
+        end = self.objective(horizon).minimise(self.structure, start, 20, 1e-3, abandon)
+        own = (
+            end.coefficients[self.structure.equation == place] for place in range(len(self._parts))
+        )
+        return [part._replace(coefficients=new) for part, new in zip(self._parts, own, strict=True)]
 
     def grow(self, start: Floats, final: int | None, monitor: Monitor) -> Floats:
         """Fit on ever longer pieces, up to but not including the `final` length."""
@@ -178,4 +189,7 @@ def with_noise_model(
         coefficients[is_noise], std_errors[is_noise] = fitted.coefficients, fitted.std_errors
         return Estimate(coefficients, std_errors)
 
-    return until_converged(solve, design.with_residuals(left), monitor, 1e-5, process_held=True)
+    # Noise on the output gives a noise model so near instability that it settles very slowly.
+    # Any stable one serves, since the process terms do not depend on it.
+    noisy = design.with_residuals(left)
+    return until_converged(solve, noisy, monitor, 1e-5, process_held=True)._replace(warning=None)

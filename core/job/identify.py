@@ -1,14 +1,16 @@
-"""The entry point: a problem in, a result out."""
+"""The entry point: prepare, diagnose, search and judge, fit, assess, report."""
 
 import json
 from dataclasses import replace
 
 from narxis.core.engine.threads import thread_budget
-from narxis.core.job.problem import Checked, Problem, check
+from narxis.core.job.problem import Checked, Problem, check, diagnosed
 from narxis.core.job.report import report
 from narxis.core.job.runs import merge_runs, options_for_run, run_count
+from narxis.core.job.stored import assess
 from narxis.core.progress.monitor import Monitor
 from narxis.core.progress.observer import Observer
+from narxis.core.schema.data_check import Finding
 from narxis.core.schema.progress import Progress
 from narxis.core.schema.result import Result
 
@@ -16,25 +18,29 @@ from narxis.core.schema.result import Result
 def identify(problem: Problem, observer: Observer | None = None, threads: int = 1) -> Result:
     """Select and fit the equations. The number of threads does not change the result."""
     with thread_budget(threads):
-        checked = check(problem)
+        prepared = check(problem)
+        checked, findings = diagnosed(prepared)
         if run_count(checked.options) == 1:
-            return _run(checked, observer)
-        return _run_all(checked, observer or Observer())
+            return _run(checked, findings, observer)
+        return _run_all(checked, findings, observer or Observer())
 
 
-def _run(checked: Checked, observer: Observer | None) -> Result:
+def _run(checked: Checked, findings: list[Finding], observer: Observer | None) -> Result:
+    algorithm, task = checked.options.algorithm, checked.task
     monitor = Monitor.start(observer, checked.options.time_limit)
-    outcome = checked.options.algorithm.run(checked.task, monitor)
-    return report(checked, outcome, monitor.stop_reason)
+    proposal = algorithm.search(task, monitor)
+    fits = proposal.fitted(monitor.part("fit", proposal.share, 1.0))
+    assessed = assess(checked, fits, proposal.estimator)
+    return report(checked, findings, proposal, assessed, monitor.stop_reason)
 
 
-def _run_all(checked: Checked, observer: Observer) -> Result:
+def _run_all(checked: Checked, findings: list[Finding], observer: Observer) -> Result:
     count, results = run_count(checked.options), []
     of_run = _RunObserver(observer, count)
     for index in range(count):
         of_run.index, options = index, options_for_run(checked.options, index)
         task = replace(checked.task, seed=options.seed or 0)
-        results.append(_run(checked._replace(options=options, task=task), of_run))
+        results.append(_run(checked._replace(options=options, task=task), findings, of_run))
         if observer.should_stop():
             break
     return merge_runs(checked.options, results)

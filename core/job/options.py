@@ -11,6 +11,7 @@ from narxis.core.limits import MAX_OUTPUTS, MAX_SEED, MAX_VARIABLES
 from narxis.core.schema.base import Options, SignalName
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.preparation import Preparation
+from narxis.core.schema.treatments import Treatments
 
 
 class JobOptions(Options):
@@ -20,6 +21,7 @@ class JobOptions(Options):
     """May be left out where the column names leave no doubt; [] is a time-series model."""
     outputs: Annotated[list[SignalName], Field(min_length=1, max_length=MAX_OUTPUTS)] | None = None
     preparation: Preparation = Preparation()
+    treatments: Treatments = Treatments()
     candidates: Candidates = Candidates()
     algorithm: AnyAlgorithm = Auto()
     estimator: AnyEstimator | None = None

@@ -1,7 +1,7 @@
 """A job's data and options, and all that can be known about them before the search."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from narxis.core.data.record import Record
@@ -10,7 +10,10 @@ from narxis.core.engine.frame import Frame
 from narxis.core.errors import TooLarge
 from narxis.core.job.options import JobOptions
 from narxis.core.limits import MAX_OUTPUTS, MAX_SEED
+from narxis.core.preparation.check.survey import diagnose
+from narxis.core.preparation.rest import at_rest_before
 from narxis.core.preparation.steps import prepare_for_training, signals_of
+from narxis.core.schema.data_check import Finding
 from narxis.core.search.task import Cost, Task
 
 
@@ -49,10 +52,36 @@ def check(problem: Problem) -> Checked:
     data = signals_of(problem.data, names, "data")
     test_data = problem.test_data and signals_of(problem.test_data, names, "test_data")
     training, test, preparation = prepare_for_training(data, test_data, given.preparation, inputs)
-    resolved = {"seed": seed, "candidates": candidates, "preparation": preparation}
+    treatments = given.algorithm.resolved_treatments(given.treatments, candidates)
+    resolved = {
+        "seed": seed,
+        "treatments": treatments,
+        "candidates": candidates,
+        "preparation": preparation,
+    }
     options = given.model_copy(update={"inputs": inputs, "outputs": outputs, **resolved})
-    task = Task(Frame.of(training, outputs, inputs), candidates, options.estimator, seed)
+    task = Task(
+        Frame.of(training, outputs, inputs), candidates, options.estimator, seed, treatments
+    )
     options.algorithm.check(task)
     if options.estimator is not None:
         options.estimator.check(task.frame)
     return Checked(options, task, training, test)
+
+
+def diagnosed(checked: Checked) -> tuple[Checked, list[Finding]]:
+    """The problem on its treated data, with what the diagnosis knows, and the findings."""
+    options, task = checked.options, checked.task
+    outputs, inputs = task.frame.names[: task.frame.outputs], task.frame.names[task.frame.outputs :]
+    findings, record, facts = diagnose(
+        checked.training, outputs, inputs, options.candidates.degree, options.treatments
+    )
+    frame, fitted = task.frame, at_rest_before(record, inputs, facts.rest)
+    if fitted is not checked.training:
+        frame = Frame.of(fitted, outputs, inputs)
+    if facts.integrating:
+        frame = replace(frame, integrating=frozenset(map(outputs.index, facts.integrating)))
+    task = replace(task, frame=frame, facts=facts)
+    if record is not checked.training:
+        options.algorithm.check(task)
+    return checked._replace(task=task, training=record), findings

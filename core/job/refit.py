@@ -7,6 +7,7 @@ from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.job.options import JobOptions
 from narxis.core.model.kinds import kind_of
 from narxis.core.schema.model import Model
+from narxis.core.schema.treatments import Treatments
 
 _ESTIMATOR = TypeAdapter[AnyEstimator](AnyEstimator)
 
@@ -27,4 +28,5 @@ def refit_options(model: Model, estimator: AnyEstimator | None = None) -> JobOpt
         preparation=model.preparation.model_copy(update=kept),
         candidates=kind_of(model).structure(),
         estimator=estimator,
+        treatments=model.fitting.treatments if model.fitting else Treatments(),
     )

@@ -1,32 +1,24 @@
 """Turn an algorithm's outcome into the result that users read."""
 
-import math
-
-from narxis.core.assessment.intervals import error_growth
-from narxis.core.assessment.scoring import Assessment, assess
+from narxis.core.assessment.scoring import Assessment
 from narxis.core.assessment.validation import validate
 from narxis.core.engine.criteria import curves
-from narxis.core.engine.equations import Equations
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.terms import longest_lag
-from narxis.core.engine.translation import factors_of
-from narxis.core.estimators.base import Estimator
 from narxis.core.job.problem import Checked
-from narxis.core.kernels.summaries import extremes
-from narxis.core.preparation.check.survey import check_data
-from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
-from narxis.core.schema.notation import equation_text, term_text
+from narxis.core.job.stored import Assessed, assess
+from narxis.core.schema.data_check import DataCheck, Finding
 from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp, StopReason
-from narxis.core.search.task import Contender, Fit, Outcome
+from narxis.core.search.task import Fit, Proposal
 
 
-def report(checked: Checked, outcome: Outcome, stop_reason: StopReason) -> Result:
-    frame, fits = checked.task.frame, outcome.fits
-    model, training = _model(checked, fits, outcome.estimator)
-    test = None
-    if checked.test is not None:
-        test_frame = Frame.of(checked.test, model.outputs, model.inputs)
-        test = assess(test_frame, training.model, model.max_lag)
+def report(
+    checked: Checked,
+    findings: list[Finding],
+    proposal: Proposal,
+    assessed: Assessed,
+    stop_reason: StopReason,
+) -> Result:
+    frame, (fits, model, training, test) = checked.task.frame, assessed
     equations = [
         EquationResult(
             **dict(model.equations[output]),
@@ -38,7 +30,7 @@ def report(checked: Checked, outcome: Outcome, stop_reason: StopReason) -> Resul
         )
         for output, fit in enumerate(fits)
     ]
-    options = checked.options.model_copy(update={"estimator": outcome.estimator})
+    options = checked.options.model_copy(update={"estimator": proposal.estimator})
     return Result(
         max_lag=model.max_lag,
         partial=stop_reason != "completed",
@@ -46,65 +38,9 @@ def report(checked: Checked, outcome: Outcome, stop_reason: StopReason) -> Resul
         options=options.model_dump(mode="json"),
         equations=equations,
         warnings=_warnings(frame, fits, training, test),
-        choice=_choice(checked, outcome),
-        data_check=check_data(
-            checked.training, model.outputs, model.inputs, options.candidates.degree
-        ),
+        choice=_choice(checked, proposal, fits),
+        data_check=DataCheck(findings=[*findings, *proposal.findings]),
         model=model,
-    )
-
-
-def _model(checked: Checked, fits: list[Fit], estimator: Estimator) -> tuple[Model, Assessment]:
-    frame = checked.task.frame
-    max_lag = longest_lag(term for fit in fits for term in fit.design.terms)
-    polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
-    training = assess(frame, Equations(frame, polynomials), max_lag)
-    growth = error_growth(training)
-    model = Model(
-        inputs=frame.names[frame.outputs :],
-        outputs=frame.names[: frame.outputs],
-        max_lag=max_lag,
-        equations=[_equation(fit, training, growth[fit.design.output]) for fit in fits],
-        preparation=checked.options.preparation,
-        sample_period=checked.training.sample_period,
-        ranges={
-            name: extremes(series)[:2]
-            for name, series in zip(frame.names, frame.series, strict=False)
-        },
-        fitting=Fitting(
-            estimator=estimator.model_dump(mode="json", exclude={"chosen"}),
-            warmup=max(fit.design.warmup for fit in fits),
-        ),
-    )
-    return model, training
-
-
-def _equation(fit: Fit, training: Assessment, growth: ErrorGrowth | None) -> Equation:
-    design, estimate = fit.design, fit.estimate
-    frame, count = design.frame, len(design.terms)
-    std_errors = [math.nan] * count if estimate.std_errors is None else estimate.std_errors.tolist()
-    figures = estimate.coefficients.tolist(), std_errors, design.triangle.err.tolist()
-    terms: list[Term] = []
-    noise_terms: list[Term] = []
-    for monomial, coefficient, std_error, err in zip(design.terms, *figures, strict=True):
-        factors = factors_of(monomial, frame)
-        (noise_terms if frame.has_noise(monomial) else terms).append(
-            Term(
-                name=term_text(factors),
-                factors=factors,
-                coefficient=coefficient,
-                std_error=std_error if math.isfinite(std_error) else None,
-                err=err,
-            )
-        )
-    output = frame.names[design.output]
-    return Equation(
-        output=output,
-        text=equation_text(output, terms + noise_terms),
-        terms=terms,
-        noise_terms=noise_terms,
-        noise_std=training.scores[design.output].one_step.rmse,
-        error_growth=growth,
     )
 
 
@@ -133,28 +69,26 @@ def _warnings(
     return warnings
 
 
-def _size(contender: Contender) -> int:
-    designs = [fit.design for fit in contender.fits]
-    return sum(not design.frame.has_noise(term) for design in designs for term in design.terms)
+def _size(fits: list[Fit]) -> int:
+    return sum(not fit.design.frame.has_noise(term) for fit in fits for term in fit.design.terms)
 
 
-def _choice(checked: Checked, outcome: Outcome) -> Choice | None:
-    if not outcome.contenders:
+def _choice(checked: Checked, proposal: Proposal, fits: list[Fit]) -> Choice | None:
+    if (judged := proposal.choice) is None:
         return None
-    winner, *others = outcome.contenders
     runners_up = [
         RunnerUp(
             route=other.route,
-            size=_size(other),
+            size=_size(other.fits),
             held_out_rrse=other.held_out_rrse,
-            model=_model(checked, other.fits, other.estimator)[0],
+            model=assess(checked._replace(test=None), other.fits, other.estimator).model,
         )
-        for other in others
+        for other in judged.runners_up
     ]
     return Choice(
-        route=winner.route,
-        size=_size(winner),
-        held_out_rrse=winner.held_out_rrse,
-        reason=outcome.reason,
+        route=judged.route,
+        size=_size(fits),
+        held_out_rrse=judged.held_out_rrse,
+        reason=judged.reason,
         runners_up=runners_up,
     )

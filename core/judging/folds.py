@@ -12,7 +12,6 @@ SEARCH_ROWS = 16_000
 """The rows of a long record that structures are selected on, at effort 1."""
 BLOCKS = 4
 ROTATED_UP_TO = 4000
-FORECAST_HORIZON = 12
 _THINNED_BLOCKS = 8
 _MOST_PLACES = 1000
 _NEARLY = 0.8
@@ -73,11 +72,9 @@ def thinned(frame: Frame, warmup: int, most: int) -> Frame:
     return _pieces(frame, warmup, [(start, start + share) for start in starts])
 
 
-def in_runs(frame: Frame, warmup: int) -> Frame:
-    """A series with no input forgets its start, so it is judged by short forecasts."""
-    if len(frame.names) > frame.outputs:
-        return frame
-    return frame.pieces(cut(frame.spans(warmup), FORECAST_HORIZON), warmup)
+def in_runs(frame: Frame, warmup: int, horizon: int | None) -> Frame:
+    """Cut so that a run starts again from the measured outputs after `horizon` rows."""
+    return frame if horizon is None else frame.pieces(cut(frame.spans(warmup), horizon), warmup)
 
 
 def folds(frame: Frame, warmup: int, effort: float) -> list[Fold]:
@@ -89,7 +86,7 @@ def folds(frame: Frame, warmup: int, effort: float) -> list[Fold]:
     rows, most = frame.rows(warmup).size, int(SEARCH_ROWS * effort)
 
     def held_out(start: float, stop: float) -> Frame:
-        return in_runs(_pieces(frame, warmup, [(start, stop)]), warmup)
+        return _pieces(frame, warmup, [(start, stop)])
 
     if rows <= ROTATED_UP_TO:
         count = BLOCKS if effort < 2 else BLOCKS + 2

@@ -1,24 +1,70 @@
 """The error of a model on blocks that it was not fitted to."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
 from narxis.core.judging.dynamics import Dynamics
+from narxis.core.judging.folds import Fold, in_runs
+from narxis.core.preparation.check.pilot import lagged, left_by
+
+PARTS = 4
+"""Of each block. Their scatter gives the error its standard error."""
+WORST = 10.0
+"""The error of a run that diverges, and the most that any counts for."""
+_NOISE_LAGS, _ROWS_PER_NOISE_LAG = 20, 10
 
 
-def held_out_errors(
-    blocks: Sequence[Frame], model: Dynamics, warmup: int, spread: Floats
-) -> list[float]:
-    """Each block's free-run RMSE over the outputs' `spread`; infinite where the run diverges."""
-    outputs, errors = model.outputs, []
-    for block in blocks:
-        run = model.free_run(block, warmup)
-        misses = run.outputs - [block.series[output] for output in outputs]
-        if run.diverged_at is not None:
-            errors.append(np.inf)
-        else:
-            errors.append(float(np.mean(np.sqrt(np.nanmean(misses**2, axis=1)) / spread[outputs])))
-    return errors
+@dataclass(frozen=True)
+class Trial:
+    """How every entrant is measured.
+
+    With no `horizon`, by its free run. With a horizon of 1, by what a noise model leaves of its
+    one-step errors, which is the only measure that feedback does not bias.
+    """
+
+    folds: list[Fold]
+    warmup: int
+    spread: Floats
+    """Each output's standard deviation."""
+    horizon: int | None = None
+
+    @cached_property
+    def _blocks(self) -> list[list[Frame]]:
+        horizon = None if self.horizon == 1 else self.horizon
+        return [
+            [in_runs(one, self.warmup, horizon) for one in fold.held_out] for fold in self.folds
+        ]
+
+    def errors(self, fold: int, model: Dynamics) -> Floats:
+        """The RRSE on each part of the fold's blocks, as a mean over the outputs."""
+        return np.concatenate([self._on(block, model) for block in self._blocks[fold]])
+
+    def _on(self, block: Frame, model: Dynamics) -> Floats:
+        rows = block.rows(self.warmup)
+        misses = self._misses(block, model)[:, rows] / self.spread[model.outputs, np.newaxis]
+        if self.horizon == 1 and not np.isnan(misses).any():
+            misses = np.array([_whitened(own) for own in misses])
+        starts = np.arange(PARTS) * misses.shape[1] // PARTS
+        lengths = np.diff(starts, append=misses.shape[1]).clip(1)
+        errors = np.sqrt(np.add.reduceat(misses**2, starts, axis=1) / lengths).mean(axis=0)
+        return np.asarray(np.fmin(errors, WORST))
+
+    def _misses(self, block: Frame, model: Dynamics) -> Floats:
+        if self.horizon != 1:
+            measured = [block.series[output] for output in model.outputs]
+            return np.asarray(measured - model.free_run(block, self.warmup).outputs)
+        errors = (model.one_step_errors(block, self.warmup, o) for o in range(len(model.outputs)))
+        return np.array([np.full(block.samples, np.nan) if own is None else own for own in errors])
+
+
+def _whitened(errors: Floats) -> Floats:
+    """Every entrant gets a noise model of the same size, so none gains by it more than another."""
+    lags = min(_NOISE_LAGS, errors.size // _ROWS_PER_NOISE_LAG)
+    if not lags:
+        return errors
+    past = lagged(errors, np.arange(lags, errors.size), 0, lags)
+    return left_by(past[1:], past[0])

@@ -24,8 +24,6 @@ class Failures(NamedTuple):
     """Among those with the training input's own levels, in another order."""
     wider: int
     """Among those that mirror the input or swing it further."""
-    far: int
-    """Among those that swing it much further."""
 
 
 class Probes:
@@ -62,7 +60,6 @@ class Probes:
             return np.append(opening, rows[np.concatenate(places)])
 
         self._wider: list[Frame] = []
-        self._far: list[Frame] = []
         backwards = np.resize(np.append(rows[::-1], rows), length)
         if len(frame.names) == frame.outputs:
             self._alike = [self._probe(opening, 1.0, rows.size)]
@@ -74,9 +71,6 @@ class Probes:
             self._probe(order, gain)
             for gain in (-1.0, 1 + excess, -1 - excess)
             for order in (backwards, shuffled(20))
-        ]
-        self._far = [
-            self._probe(order, 1 + 2 * excess) for order in (backwards, shuffled(5), shuffled(20))
         ]
 
     def _probe(self, order: Ints, gain: float = 1.0, padding: int = 0) -> Frame:
@@ -107,5 +101,4 @@ class Probes:
         return Failures(
             failed(self._alike, _OVERSHOOT * usual),
             failed(self._wider, np.inf),
-            failed(self._far, 2 * _OVERSHOOT * usual),
         )

@@ -47,6 +47,7 @@ def import_model(source: ModelImport) -> Model:
         _check_continuation(source.continuation, equations, inputs)
     names_only = Frame.without_data(outputs, inputs)
     return Model(
+        format_version=source.format_version,
         inputs=inputs,
         outputs=outputs,
         max_lag=max((factor.lag for factor in factors), default=0),

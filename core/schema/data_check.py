@@ -13,6 +13,14 @@ Kind = Literal[
     "saturation",
     "outliers",
     "irregular_time",
+    "feedback",
+    "drift",
+    "integrator",
+    "weak_excitation",
+    "season",
+    "dead_band",
+    "unused_input",
+    "short_horizon",
 ]
 
 
@@ -23,12 +31,16 @@ class Finding(Report):
     signals: list[str]
     message: str
     """What was seen, and what to do about it."""
+    action: str | None = None
+    """What the job did about it. Null in the check of a dataset alone."""
     suggested_step: int | None = None
     """For `oversampling`: keep every n-th row."""
     delay: int | None = None
     """For `dead_time`: the first lag at which the input acts."""
     rows: list[int] = []
-    """For `outliers`: the first of them, counted from 0 in the data that was checked."""
+    """For `outliers`: the first 1,000, counted from 0 in the data that was checked."""
+    periods: list[int] = []
+    """For `season`: in rows."""
 
 
 class DataCheck(Report):

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Discriminator, Field, JsonValue, StringCon
 from narxis.core.limits import MAX_DEGREE, MAX_LAG, MAX_OUTPUTS, MAX_TERMS, MAX_VARIABLES
 from narxis.core.schema.base import Figure, Options, SignalName
 from narxis.core.schema.preparation import Preparation
+from narxis.core.schema.treatments import Treatments
 
 Transform = Literal["abs", "sign", "sqrt", "exp", "tanh", "sin", "cos", "pos"]
 ModelKind = Literal["narx"]
@@ -83,12 +84,14 @@ class Fitting(Options):
     estimator: dict[str, JsonValue]
     warmup: Annotated[int, Field(ge=0, le=MAX_LAG)]
     """The rows of each stretch that served only as history."""
+    treatments: Treatments = Treatments()
 
 
 class Model(Options):
     """All that is needed to run the equations on new data."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
+    """2 where it has a `continuation`, or a `step` or `filter` in its preparation."""
     kind: ModelKind = "narx"
     inputs: list[SignalName]
     outputs: list[SignalName]
@@ -113,7 +116,7 @@ _TypedOrExported = Annotated[
 class ModelImport(Options):
     """An exported JSON model as it is, or typed equations: `{"equations": ["y(k) = 2*u(k)"]}`."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     kind: ModelKind = "narx"
     id: str | None = None
     """Ignored, so that a model fetched from one service can be posted to another."""

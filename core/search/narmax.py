@@ -153,7 +153,7 @@ def noise_terms_for(
 
 def fitted(design: Design, monitor: Monitor) -> Found:
     """Estimate a structure, and leave its own residuals in the design. The score is not set."""
-    coefficients = until_converged(LeastSquares().solve, design, monitor, 1e-3).coefficients
+    coefficients = until_converged(LeastSquares().constrained, design, monitor, 1e-3).coefficients
     target = design.frame.series[design.output][design.rows]
     # A part of a record can be all zeros.
     floor = EXACT * (float(target @ target) or 1.0)

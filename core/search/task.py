@@ -7,10 +7,13 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame
 from narxis.core.estimators.base import Estimate, Estimator
+from narxis.core.preparation.check.case import Facts
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.base import Options
 from narxis.core.schema.candidates import Candidates
+from narxis.core.schema.data_check import Finding
 from narxis.core.schema.search import SearchReport
+from narxis.core.schema.treatments import Treatments
 
 
 class Cost(NamedTuple):
@@ -29,6 +32,9 @@ class Task:
     candidates: Candidates
     estimator: Estimator | None
     seed: int
+    treatments: Treatments
+    facts: Facts = field(default_factory=Facts)
+    """Empty until the data has been diagnosed."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +66,32 @@ class Contender(NamedTuple):
     estimator: Estimator
 
 
-class Outcome(NamedTuple):
-    """One fit per output and, from `auto`, the race that it won."""
+class Judged(NamedTuple):
+    """The race that a proposal won."""
 
-    fits: list[Fit]
+    route: str
+    held_out_rrse: float
+    reason: str
+    runners_up: list[Contender]
+
+
+class Proposal(NamedTuple):
+    """What a search settles on: each output's terms, and how to fit them."""
+
+    designs: list[Design]
+    evidence: list[Evidence]
+    share: float
+    """Of the job's work, how much is done before the fit."""
     estimator: Estimator
-    contenders: tuple[Contender, ...] = ()
-    """The winner first."""
-    reason: str = ""
+    choice: Judged | None = None
+    findings: tuple[Finding, ...] = ()
+    """What only the search could tell of the data."""
+    horizon: int | None = None
+    """How far ahead the model was judged, where a free run cannot track."""
+
+    def fitted(self, monitor: Monitor) -> list[Fit]:
+        estimates = self.estimator.estimate(self.designs, monitor)
+        return [Fit(*parts) for parts in zip(self.designs, estimates, self.evidence, strict=True)]
 
 
 class Algorithm(Options):
@@ -77,12 +101,16 @@ class Algorithm(Options):
         """The candidate options with this algorithm's defaults filled in."""
         return candidates
 
+    def resolved_treatments(self, treatments: Treatments, candidates: Candidates) -> Treatments:
+        """With those turned off that this algorithm applies only when asked to."""
+        return treatments
+
     def check(self, task: Task) -> None:
-        """Raise `InvalidInput` for whatever would make `run` fail."""
+        """Raise `InvalidInput` for whatever would make `search` fail."""
         raise NotImplementedError
 
     def cost(self, task: Task) -> Cost:
         raise NotImplementedError
 
-    def run(self, task: Task, monitor: Monitor) -> Outcome:
+    def search(self, task: Task, monitor: Monitor) -> Proposal:
         raise NotImplementedError

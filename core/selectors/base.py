@@ -20,6 +20,7 @@ from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.limits import MAX_TERMS
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates, Start
+from narxis.core.schema.treatments import ONLY_FOR_AUTO, Treatments
 from narxis.core.search.checks import check_space
 from narxis.core.search.narmax import JointSearch
 from narxis.core.search.space import (
@@ -29,7 +30,7 @@ from narxis.core.search.space import (
     require_searchable,
     space_of,
 )
-from narxis.core.search.task import Algorithm, Cost, Evidence, Fit, Outcome, Task
+from narxis.core.search.task import Algorithm, Cost, Evidence, Proposal, Task
 
 TermCount = Annotated[int, Field(ge=1, le=MAX_TERMS)]
 
@@ -92,6 +93,16 @@ class Selector(Algorithm):
         unset = {key: value for key, value in defaults.items() if getattr(candidates, key) is None}
         return candidates.model_copy(update=unset)
 
+    def resolved_treatments(self, treatments: Treatments, candidates: Candidates) -> Treatments:
+        for name in ONLY_FOR_AUTO:
+            if getattr(treatments, name):
+                raise InvalidInput(
+                    "This treatment steers the search of `auto`. With a named selector, set "
+                    "`candidates` and `estimator` yourself.",
+                    f"treatments.{name}",
+                )
+        return treatments.only_forced()
+
     def check(self, task: Task) -> None:
         for output in range(task.frame.outputs):
             space = space_of(task.candidates, task.frame, output)
@@ -112,20 +123,15 @@ class Selector(Algorithm):
             seconds += 2e-5 * frame.samples
         return Cost(memory, frame.outputs * seconds)
 
-    def run(self, task: Task, monitor: Monitor) -> Outcome:
+    def search(self, task: Task, monitor: Monitor) -> Proposal:
         estimator = task.estimator or self.default_estimator()
         share = (0.95 if estimator == LeastSquares() else 0.6) / task.frame.outputs
         found = [
             self._equation(task, output, monitor.part(str(output), output * share, end * share))
             for end, output in enumerate(range(task.frame.outputs), 1)
         ]
-        designs = [design for design, _ in found]
-        estimates = estimator.estimate(designs, monitor.part("fit", share * len(found), 1.0))
-        fits = [
-            Fit(design, estimate, evidence)
-            for (design, evidence), estimate in zip(found, estimates, strict=True)
-        ]
-        return Outcome(fits, estimator)
+        designs, evidence = zip(*found, strict=True)
+        return Proposal([*designs], [*evidence], share * len(found), estimator)
 
     def _equation(self, task: Task, output: int, monitor: Monitor) -> tuple[Design, Evidence]:
         space = space_of(task.candidates, task.frame, output)

@@ -42,7 +42,10 @@ def test_the_raw_motor_files_joined_and_sliced_give_the_published_model(server, 
     for term, (err, coefficient) in zip(terms, DC_MOTOR.values(), strict=True):
         assert term["err"] == pytest.approx(err, rel=1e-7)
         assert term["coefficient"] == pytest.approx(coefficient, rel=1e-5)
-    assert [finding["kind"] for finding in result["data_check"]["findings"]] == ["few_levels"]
+    assert [finding["kind"] for finding in result["data_check"]["findings"]] == [
+        "few_levels",
+        "weak_excitation",
+    ]
 
 
 def test_a_logger_export_with_a_pause_is_modelled_under_its_own_names(server):

@@ -1,53 +1,141 @@
-"""Find each input's dead time."""
+"""How long each input takes to reach each output."""
 
-import math
+from itertools import islice, product
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 
-from narxis.core.data.sampling import sampled_rows
-from narxis.core.engine.basis import Basis
-from narxis.core.engine.dictionary import Dictionary
-from narxis.core.engine.frame import Frame
-from narxis.core.engine.regression import Regression
-from narxis.core.engine.terms import Monomial, Variable
-from narxis.core.kernels.orthogonal import EXACT
+from narxis.core.arrays import Floats
+from narxis.core.engine.frame import rows_of
+from narxis.core.kernels.diagnosis import explained_by_delay, lagging
+from narxis.core.limits import MAX_LAG
+from narxis.core.preparation.check.case import Case, Onset
+from narxis.core.preparation.check.pilot import EVIDENT, bridged, lagged
+from narxis.core.schema.data_check import Finding
 
-_WINDOW = 3
-_OUTPUT_LAGS = 3
-_MOST_ROWS = 4000
-_EVIDENCE = 25.0
-"""How much N ln(RSS) must fall for a dead time to beat none."""
+_WINDOW_ROWS = 4_000
+_MOST_PAIRS = 256
+_OUTPUT_LAGS = 4
+_TAPS = 3
+_TIME_CONSTANTS = np.array([3.0, 12.0, 48.0])
+_SHORTEST = 3
+"""A shorter delay is within the usual lags."""
+_AS_GOOD = 10.0
+"""A smaller difference in N ln RSS does not tell two delays apart."""
+_SHARP = 100.0
+"""So large a rise within one sample is no slow start."""
+_PROMINENT = 6.0
+_HEADROOM = 20
+"""Lags that a model may need past the dead time."""
 
 
-def dead_time(frame: Frame, output: int, signal: int, others: list[int], longest: int) -> int:
-    """The lag at which a short window of `signal` best adds to a model of the other signals.
+def find_onsets(case: Case) -> list[Finding]:
+    """A first look, which the checks for feedback and outliers need. It reports nothing."""
+    pairs = list(
+        islice(product(case.varying(case.outputs), case.varying(case.inputs)), _MOST_PAIRS)
+    )
+    for output, cause in pairs:
+        case.onsets[output, cause] = onset(case, output, cause, int(case.looped.get(cause, False)))
+    # A weak input may show only once the others are allowed for at their own dead times.
+    if len(case.inputs) > 1 and any(found.delay for found in case.onsets.values()):
+        for output, cause in pairs:
+            case.onsets[output, cause] = onset(
+                case, output, cause, int(case.looped.get(cause, False))
+            )
+    return []
 
-    The window also holds squares, so that an even nonlinearity does not hide the input. Returns 0
-    unless a late window is clearly better than every early one.
+
+def dead_times(case: Case) -> list[Finding]:
+    findings = []
+    for (output, cause), (delay, _) in case.onsets.items():
+        if not delay:
+            continue
+        if case.acts_on("dead_time"):
+            case.facts.delays[output, cause] = delay
+        message = (
+            f"{output!r} first responds to {cause!r} after {delay} samples. The lags of "
+            f"{cause!r} must reach past that, to {delay + 2} or so."
+        )
+        action = case.action("dead_time", f"The search of {cause!r} starts at lag {delay}.")
+        signals = [cause, output]
+        findings.append(
+            Finding(kind="dead_time", signals=signals, message=message, action=action, delay=delay)
+        )
+    return findings
+
+
+def onset(case: Case, output: str, cause: str, first: int = 0) -> Onset:
+    """The latest delay, from `first` on, at which a short response explains as much as at any.
+
+    It counts as a dead time only if no delay fits clearly worse, or the response starts sharply.
     """
-    rows = frame.rows(longest + _WINDOW)
-    rows = rows[sampled_rows(rows.size, _MOST_ROWS)]
-    known: list[Monomial] = [(), *((Variable(output, lag),) for lag in range(1, _OUTPUT_LAGS + 1))]
-    known += [(Variable(other, lag),) for other in others for lag in (1, 2)]
-    if rows.size < 4 * (len(known) + 2 * _WINDOW):
-        return 0
-    centre = float(frame.series[signal][rows].mean())
-    lagged = [Variable(signal, lag, 0, centre) for lag in range(longest + _WINDOW)]
-    scanned = [term for variable in lagged for term in ((variable,), (variable, variable))]
-    regression = Regression(frame, output, Dictionary.of([*known, *scanned]), rows)
-    basis = Basis(regression, len(known))
-    size = sum(basis.add(index) for index in range(len(known)))
-    columns = regression.columns()[len(known) :]
-    columns /= np.linalg.norm(columns, axis=1, keepdims=True) + 1e-300
-    columns -= (columns @ basis.vectors[:size].T) @ basis.vectors[:size]
-    gram, correlation = columns @ columns.T, columns @ basis.residual
-    windows = 2 * np.arange(longest + 1)[:, np.newaxis] + np.arange(2 * _WINDOW)
-    grams = gram[windows[:, :, np.newaxis], windows[:, np.newaxis]] + 1e-10 * np.eye(2 * _WINDOW)
-    fitted = np.linalg.solve(grams, correlation[windows][..., np.newaxis])[..., 0]
-    rss = basis.rss - (fitted * correlation[windows]).sum(axis=1)
-    misfit = rows.size * np.log(np.maximum(rss, max(1e-9 * basis.rss, EXACT * basis.total)))
-    if misfit[:_WINDOW].min() - misfit.min() < _EVIDENCE + 2 * math.log(longest + 1):
-        return 0
-    # The earliest window that is about as good, so that the response's first sample is in reach.
-    margin = 0.1 * (misfit[:_WINDOW].min() - misfit.min())
-    return int(np.argmax(misfit <= misfit.min() + margin))
+    gains = _gains(case, output, cause)
+    if gains is None or not (gains := gains[first:]).max() > EVIDENT + 4 * _TAPS:
+        return Onset(0, 0.0)
+    best = float(gains.max())
+    # An input that repeats fits as well a period later, so the first good delay is followed.
+    peak = int(np.argmax(gains >= 0.9 * best))
+    peak += int(gains[peak:][: np.argmax(np.append(gains[peak:], 0) < 0.8 * best)].argmax())
+    later = np.append(gains[peak:], -np.inf)
+    latest = peak + int(np.argmax(later < later[0] - _AS_GOOD)) - 1
+    sharp = latest + 1 < gains.size and gains[latest] - gains[latest + 1] > _SHARP
+    needed = later[0] - gains[:2].max() > EVIDENT
+    delay = first + (latest if sharp else peak)
+    # An input that follows a pattern helps a little at any delay, by telling where in it we are.
+    alone = delay <= _HEADROOM or best > _PROMINENT * np.quantile(gains, 0.25)
+    return Onset(delay if delay >= _SHORTEST and alone and (sharp or needed) else 0, best)
+
+
+def _gains(case: Case, output: str, cause: str) -> Floats | None:
+    """For each delay, how far the input lowers N ln RSS beside the output's past and the others.
+
+    The response is a few taps and first-order lags, of the input and of its square, so that
+    neither a slow plant nor an even nonlinearity hides it.
+    """
+    others = {name: delay for name, delay in case.causes(output).items() if name != cause}
+    longest = min(case.clean.rows // 3, MAX_LAG - _HEADROOM)
+    window = _liveliest(case.scaled(cause), longest)
+    stretches = case.clean.stretches([output]) + np.array([_OUTPUT_LAGS, 0])
+    spans = stretches.clip(window.start, window.stop)
+    rows = rows_of(spans := spans[spans[:, 1] > spans[:, 0]])
+    if rows.size < 4 * (_OUTPUT_LAGS + 3 * len(others) + 2 * _TAPS + 4):
+        return None
+
+    def drive(name: str, before: int) -> Floats:
+        """The window and so many rows before it."""
+        places = np.arange(window.start - before, window.stop).clip(0)
+        return np.nan_to_num(bridged(case.scaled(name)[places]))
+
+    past, local = lagged(case.scaled(output), rows, 0, _OUTPUT_LAGS), rows - window.start
+    known = [np.ones(rows.size), rows / window.stop, *past[1:]]
+    for name, delay in others.items():
+        values = drive(name, delay + 2)
+        known += [*lagged(values, local + 2, 0, 2), lagging(values, _TIME_CONSTANTS)[1, local + 2]]
+    basis = np.linalg.qr(np.transpose(known))[0].T
+    residual = past[0] - (basis @ past[0]) @ basis
+    values = drive(cause, longest + _TAPS - 1)
+    taps = [values[_TAPS - 1 - tap : values.size - tap] for tap in range(_TAPS)]
+    squares = taps[0] ** 2
+    bank = np.vstack(
+        (taps, lagging(taps[0], _TIME_CONSTANTS), squares, lagging(squares, _TIME_CONSTANTS[:1]))
+    )
+    size = next_fast_len(bank.shape[1], real=True)
+    vectors = np.zeros((len(basis) + 1, size))
+    vectors[0, local + longest], vectors[1:, local + longest] = residual, basis
+    spectra = rfft(bank, size).conj()[:, np.newaxis] * rfft(vectors)
+    products = np.ascontiguousarray(irfft(spectra, size)[..., : longest + 1])
+    explained = explained_by_delay(bank, spans - window.start + longest, products)
+    rss = float(residual @ residual)
+    floor = 1e-9 * rss + 1e-12 * rows.size
+    return np.asarray(rows.size * np.log((rss + floor) / (np.maximum(rss - explained, 0) + floor)))
+
+
+def _liveliest(values: Floats, lead: int) -> range:
+    """The rows that can hold most of the response to the signal's moves."""
+    if values.size <= _WINDOW_ROWS:
+        return range(values.size)
+    starts = np.arange(0, values.size - 1, _WINDOW_ROWS // 8)
+    travelled = np.add.reduceat(np.nan_to_num(np.abs(np.diff(values))), starts)
+    moved = np.convolve(travelled, np.ones(8 - 8 * lead // _WINDOW_ROWS), "valid")
+    start = min(int(starts[np.argmax(moved >= 0.8 * moved.max())]), values.size - _WINDOW_ROWS)
+    return range(start, start + _WINDOW_ROWS)

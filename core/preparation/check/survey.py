@@ -1,7 +1,9 @@
-"""Look over a record for what commonly spoils an identification."""
+"""Look over a record for what commonly spoils an identification, and treat it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +11,71 @@ from narxis.core.data.clock import read_clock
 from narxis.core.data.record import Record
 from narxis.core.data.signals import choose_signals
 from narxis.core.errors import InvalidInput
-from narxis.core.preparation.check.dynamics import dead_times, oversampling
-from narxis.core.preparation.check.values import Channel, duplicates, value_findings
+from narxis.core.preparation.check.case import Case, Facts
+from narxis.core.preparation.check.channel import Channel
+from narxis.core.preparation.check.dead_time import dead_times, find_onsets
+from narxis.core.preparation.check.drift import drift
+from narxis.core.preparation.check.duplicates import duplicates
+from narxis.core.preparation.check.excitation import weak_excitation
+from narxis.core.preparation.check.feedback import feedback
+from narxis.core.preparation.check.integrator import integrators
+from narxis.core.preparation.check.levels import levels
+from narxis.core.preparation.check.outliers import bridge_costly_gaps, outliers
+from narxis.core.preparation.check.oversampling import oversampling
+from narxis.core.preparation.check.saturation import saturation
+from narxis.core.preparation.check.season import seasons
+from narxis.core.preparation.check.suspects import set_suspects_aside
 from narxis.core.schema.data_check import DataCheck, Finding
+from narxis.core.schema.treatments import Treatments
 
-_USUAL_DEGREE = 2
+Check = Callable[[Case], list[Finding]]
+
+_OF_ANY_SIGNALS: tuple[Check, ...] = (
+    set_suspects_aside,
+    outliers,
+    levels,
+    saturation,
+    duplicates,
+    oversampling,
+)
+_CHECKS: tuple[Check, ...] = (
+    set_suspects_aside,
+    find_onsets,
+    feedback,
+    outliers,
+    levels,
+    saturation,
+    duplicates,
+    weak_excitation,
+    oversampling,
+    dead_times,
+    integrators,
+    drift,
+    seasons,
+    bridge_costly_gaps,
+)
+"""In the order in which they run: each may rest on what the earlier ones found."""
+
+
+class Diagnosis(NamedTuple):
+    findings: list[Finding]
+    record: Record
+    """As treated, row for row. Where nothing was done, it is the very record that was given."""
+    facts: Facts
+
+
+def diagnose(
+    record: Record,
+    outputs: list[str],
+    inputs: list[str],
+    degree: int | None,
+    treatments: Treatments,
+    checks: tuple[Check, ...] = _CHECKS,
+) -> Diagnosis:
+    case = Case(record, outputs, inputs, degree, treatments)
+    with np.errstate(all="ignore"):
+        findings = [finding for check in checks for finding in check(case)]
+    return Diagnosis(findings, case.treated, case.facts)
 
 
 def check_data(
@@ -22,7 +84,7 @@ def check_data(
     inputs: list[str] | None = None,
     degree: int | None = None,
 ) -> DataCheck:
-    """Roles that are left out are inferred. Dead time is looked for only where they are known."""
+    """The findings alone. Roles that are left out are inferred; most findings need them."""
     if outputs is None or inputs is None:
         outputs, inputs = _roles(list(record.columns), outputs, inputs)
     else:
@@ -34,24 +96,16 @@ def check_data(
         if clock.problem:
             message = f"{clock.problem} Set preparation.resample to a period."
             findings.append(Finding(kind="irregular_time", signals=[], message=message))
-    names = list(record.columns) if outputs is None or inputs is None else [*outputs, *inputs]
-    with np.errstate(all="ignore"):
-        channels = [Channel.of(name, record.columns[name]) for name in names]
-        for channel in channels:
-            may_be_input = channel.name not in (outputs or [])
-            findings += value_findings(channel, record, (degree or _USUAL_DEGREE) * may_be_input)
-        varying = {channel.name: channel for channel in channels if channel.levels > 1}
-        findings += duplicates(list(varying.values()))
-        # With no roles, the signals that move smoothly stand in for the outputs.
-        smooth = [name for name, channel in varying.items() if channel.continuous]
-        responses = [name for name in outputs or smooth if name in varying]
-        causes = [name for name in inputs or [] if name in varying] if outputs else []
-        slow = oversampling(
-            record, [varying[name] for name in responses], [varying[name] for name in causes]
+    checks = _CHECKS
+    if outputs is None or inputs is None:
+        # The signals that move smoothly stand in for the outputs.
+        smooth = (
+            name for name, values in record.columns.items() if Channel.of(name, values).continuous
         )
-        # A dead time counted in samples would not survive the decimation.
-        findings += slow or dead_times(record, responses, causes)
-    return DataCheck(findings=findings)
+        outputs, checks = outputs or list(smooth), _OF_ANY_SIGNALS
+        inputs = [name for name in record.columns if name not in outputs]
+    findings += diagnose(record, outputs, inputs, degree, Treatments(), checks).findings
+    return DataCheck(findings=[finding.model_copy(update={"action": None}) for finding in findings])
 
 
 def _roles(

@@ -183,3 +183,13 @@ def test_lms_that_diverges_or_is_stopped_says_so_and_keeps_least_squares():
     assert "diverged" in diverged.warnings[0]
     assert "cut short" in stopped.warnings[0]
     assert coefficients(diverged) == coefficients(stopped) == coefficients(fit(None))
+
+
+def test_the_robust_estimator_is_not_moved_by_spikes_that_ruin_least_squares():
+    columns = SYSTEMS["S2"].realise(0)
+    terms = {"terms": sorted(SYSTEMS["S2"].terms)}
+    clean = coefficients(run(columns, "frols", terms))
+    columns["y"][[40, 41, 200, 330, 450]] += [5, -7, 30, 4, -999]
+    robust = coefficients(run(columns, "frols", terms, estimator={"name": "robust"}))
+    assert robust == pytest.approx(clean, abs=0.005)
+    assert abs(coefficients(run(columns, "frols", terms))["y(k-1)"]) < 0.1

@@ -91,7 +91,7 @@ def test_edited_json_is_checked_as_closely_as_typed_text():
     with pytest.raises(InvalidInput, match="must rise"):
         imported(edited(error_growth={"steps": [2, 1], "rmse": [1, 1]}))
     with pytest.raises(ValidationError, match="format_version"):
-        imported(edited() | {"format_version": 2})
+        imported(edited() | {"format_version": 3})
 
 
 @pytest.mark.parametrize("terms", [501, 50_000])

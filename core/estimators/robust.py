@@ -1,0 +1,51 @@
+"""A fit that a few wild rows do not move."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from narxis.core.engine.design import Design
+from narxis.core.estimators.base import Estimate, Estimator
+
+_MAD_TO_STD = 1.4826
+_ROUNDS, _SETTLED = 50, 1e-8
+_FAR_OUT = 10.0
+"""A row with this many times the mean leverage holds a wild value in one of its terms."""
+
+
+class Robust(Estimator):
+    """Least squares reweighted by Tukey's bisquare, from a least-absolute start.
+
+    A spike in the output is also a term of later rows, so the start discounts rows whose terms
+    are far out. No clean row loses weight for that in the end.
+    """
+
+    name: Literal["robust"] = "robust"
+    cutoff: Annotated[float, Field(ge=1, le=1000)] = 4.685
+    """Errors of more robust standard deviations get no weight. The default keeps 95% of the
+    efficiency of least squares under Gaussian noise."""
+
+    def solve(self, design: Design) -> Estimate:
+        triangle, target = design.triangle, design.regression.target
+        # In an orthonormal basis the weighted normal equations are well conditioned.
+        basis = triangle.inverse.T @ design.regression.columns()
+        leverage = np.einsum("ij,ij->j", basis, basis)
+        near = np.minimum(_FAR_OUT * np.median(leverage) / (leverage + 1e-300), 1)
+        floor = 1e-12 * float(np.abs(target).max())
+        weights, along = near, triangle.projections
+        for bisquare in (False, True):
+            for _ in range(_ROUNDS):
+                gram = (basis * weights) @ basis.T + 1e-14 * np.eye(len(basis))
+                before, along = along, np.linalg.solve(gram, basis @ (weights * target))
+                sizes = np.abs(target - along @ basis)
+                spread = _MAD_TO_STD * float(np.median(sizes)) + floor
+                if bisquare:
+                    weights = np.maximum(1 - (sizes / (self.cutoff * spread)) ** 2, 0) ** 2
+                else:
+                    weights = near * spread / np.maximum(sizes, spread / 10)
+                if np.abs(along - before).max(initial=0) <= _SETTLED * spread:
+                    break
+            weights = np.maximum(1 - (sizes / (self.cutoff * spread)) ** 2, 0) ** 2
+        covariance = triangle.inverse @ np.linalg.solve(gram, triangle.inverse.T)
+        return Estimate(triangle.inverse @ along, spread * np.sqrt(covariance.diagonal()))

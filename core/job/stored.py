@@ -1,0 +1,106 @@
+"""Fitted equations as a model to store, and how that model does on the job's data."""
+
+import math
+from typing import NamedTuple
+
+from narxis.core.assessment.intervals import error_growth
+from narxis.core.assessment.scoring import Assessment, scored
+from narxis.core.engine.equations import Equations
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.taming import taming_of
+from narxis.core.engine.terms import longest_lag
+from narxis.core.engine.translation import factors_of
+from narxis.core.estimators.base import Estimator
+from narxis.core.job.problem import Checked
+from narxis.core.kernels.summaries import extremes
+from narxis.core.model.narx.conversion import continuation_of
+from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
+from narxis.core.schema.notation import equation_text, term_text
+from narxis.core.schema.treatments import OF_THE_SEARCH
+from narxis.core.search.task import Fit
+
+
+class Assessed(NamedTuple):
+    fits: list[Fit]
+    model: Model
+    training: Assessment
+    test: Assessment | None
+
+
+def assess(checked: Checked, fits: list[Fit], estimator: Estimator) -> Assessed:
+    frame, treatments = checked.task.frame, checked.options.treatments
+    outputs, inputs = frame.names[: frame.outputs], frame.names[frame.outputs :]
+    if frame.samples != checked.training.rows:
+        # Rows of rest were put in front for the fit, and are not the user's.
+        frame = Frame.of(checked.training, outputs, inputs)
+    max_lag = longest_lag(term for fit in fits for term in fit.design.terms)
+    polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
+    taming = (
+        None if treatments.continuation is False else taming_of(checked.task.frame, polynomials)
+    )
+    dynamics = Equations(frame, polynomials, taming)
+    training = scored(frame, dynamics, max_lag)
+    test = None
+    if checked.test is not None:
+        test = scored(Frame.of(checked.test, outputs, inputs), dynamics, max_lag)
+    growth = error_growth(training)
+    # A refit keeps the terms, so it keeps a pole at 1 exactly where this fit has one.
+    treatments = treatments.model_copy(
+        update={"integrator": _pinned(checked), **dict.fromkeys(OF_THE_SEARCH)}
+    )
+    preparation = checked.options.preparation
+    model = Model(
+        format_version=2 if taming or preparation.step > 1 or preparation.filter else 1,
+        inputs=inputs,
+        outputs=outputs,
+        max_lag=max_lag,
+        equations=[_equation(fit, training, growth[fit.design.output]) for fit in fits],
+        preparation=preparation,
+        sample_period=checked.training.sample_period,
+        ranges={
+            name: extremes(series)[:2]
+            for name, series in zip(frame.names, frame.series, strict=False)
+        },
+        continuation=taming and continuation_of(taming, frame),
+        fitting=Fitting(
+            estimator=estimator.model_dump(mode="json", exclude={"chosen"}),
+            warmup=max(fit.design.warmup for fit in fits),
+            treatments=treatments,
+        ),
+    )
+    return Assessed(fits, model, training, test)
+
+
+def _pinned(checked: Checked) -> bool | None:
+    """None where only some outputs integrate, which the diagnosis must then tell again."""
+    frame = checked.task.frame
+    return {0: False, frame.outputs: True}.get(len(frame.integrating))
+
+
+def _equation(fit: Fit, training: Assessment, growth: ErrorGrowth | None) -> Equation:
+    design, estimate = fit.design, fit.estimate
+    frame, count = design.frame, len(design.terms)
+    std_errors = [math.nan] * count if estimate.std_errors is None else estimate.std_errors.tolist()
+    figures = estimate.coefficients.tolist(), std_errors, design.triangle.err.tolist()
+    terms: list[Term] = []
+    noise_terms: list[Term] = []
+    for monomial, coefficient, std_error, err in zip(design.terms, *figures, strict=True):
+        factors = factors_of(monomial, frame)
+        (noise_terms if frame.has_noise(monomial) else terms).append(
+            Term(
+                name=term_text(factors),
+                factors=factors,
+                coefficient=coefficient,
+                std_error=std_error if math.isfinite(std_error) else None,
+                err=err,
+            )
+        )
+    output = frame.names[design.output]
+    return Equation(
+        output=output,
+        text=equation_text(output, terms + noise_terms),
+        terms=terms,
+        noise_terms=noise_terms,
+        noise_std=training.scores[design.output].one_step.rmse,
+        error_growth=growth,
+    )

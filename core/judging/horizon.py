@@ -1,0 +1,45 @@
+"""How far ahead a plant can be followed, where a free run cannot track it by nature."""
+
+from dataclasses import replace
+from itertools import takewhile
+
+import numpy as np
+
+from narxis.core.arrays import Floats
+from narxis.core.engine.frame import Frame
+from narxis.core.judging.dynamics import Dynamics
+from narxis.core.judging.folds import in_runs
+
+TRACKING = 0.3
+"""The largest RRSE at which a run still follows the plant."""
+LOST = 0.6
+"""A free run with a larger RRSE has lost it."""
+_HORIZONS = (2, 4, 8, 16, 32, 64)
+_NUDGE, _GROWTH = 1e-9, 1e4
+"""A chaotic or unstable run magnifies a nudge of its start this much, and any other forgets it."""
+
+
+def run_error(
+    model: Dynamics, frame: Frame, warmup: int, spread: Floats, horizon: int | None = None
+) -> float:
+    """The RRSE of the worst output; infinite if the run diverges."""
+    frame = in_runs(frame, warmup, horizon)
+    rows, run = frame.rows(warmup), model.free_run(frame, warmup)
+    misses = run.outputs[:, rows] - [frame.series[output][rows] for output in model.outputs]
+    errors = np.sqrt(np.mean(misses**2, axis=1)) / spread[model.outputs]
+    return np.inf if run.diverged_at is not None else float(errors.max())
+
+
+def is_sensitive(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> bool:
+    series = list(frame.series)
+    for output in model.outputs:
+        series[output] = series[output] + _NUDGE * spread[output]
+    first, second = (model.free_run(one, warmup) for one in (frame, replace(frame, series=series)))
+    apart = np.abs(first.outputs - second.outputs) / spread[model.outputs, np.newaxis]
+    return bool((apart > _GROWTH * _NUDGE).any())
+
+
+def tracking_horizon(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> int | None:
+    """The longest horizon over which the model tracks; None if it does over none."""
+    tracked = takewhile(lambda n: run_error(model, frame, warmup, spread, n) <= TRACKING, _HORIZONS)
+    return max(tracked, default=None)
