@@ -11,6 +11,7 @@ MODULES = {
     "models": "accuracy.models",
     "formats": "speed.formats",
     "service": "service.overview",
+    "logs": "accuracy.logs",
     "auto": "accuracy.auto",
 }
 

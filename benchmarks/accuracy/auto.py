@@ -1,5 +1,6 @@
 """`auto` with its one default configuration: known systems, measured records, and time."""
 
+import csv
 import math
 import statistics
 import sys
@@ -10,13 +11,14 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks.timing import duration, print_table
+from benchmarks.timing import best_seconds, duration, print_table
 from narxis.core.data.record import Record
 from narxis.core.job.identify import identify
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
 from narxis.core.job.warmup import warm_up
-from narxis.core.model.predict import predict
+from narxis.core.model.predict import predict, predict_arrays
+from narxis.core.preparation.check.survey import check_data
 from narxis.core.progress.observer import Observer
 from narxis.core.schema.prediction import PredictOptions
 from testbed import records
@@ -25,19 +27,6 @@ from testbed.systems import SYSTEMS
 
 BOUNDS = {"output_lags": 4, "input_lags": 4, "degree": 3}
 FIRST_SEED = 500_000
-# Warm-up, then the test RMSE of linear ARX and of the best tuned peer, as given with the records.
-SHORT = {
-    "dc_motor": (20, 430, 55.9),
-    "buck": (20, 0.619, 0.424),
-    "cascaded_tanks": (50, 0.625, 0.624),
-    "coupled_drives": (10, 0.289, 0.123),
-    "gas_furnace": (20, 2.25, 2.22),
-    "heater_f0407": (20, 2.12, 1.99),
-    "daisy_hair_dryer": (20, 0.120, 0.106),
-    "daisy_ball_beam": (20, 379, 0.0717),
-    "mr_damper": (20, 257, 54.8),
-    "daisy_winding": (20, 0.307, 0.171),
-}
 HIGH_EFFORT = 4
 # Record, test file, warm-up, scale of the printed figure, its unit, and whether effort may rise.
 PUBLISHED = [
@@ -51,9 +40,9 @@ PUBLISHED = [
 ]
 
 
-def auto(columns, effort=1.0, observer=None, **options):
+def auto(columns, effort=1.0, observer=None, seed=0, **options):
     algorithm = {"name": "auto", "effort": effort}
-    problem = Problem(Record(columns), JobOptions(algorithm=algorithm, seed=0, **options))
+    problem = Problem(Record(columns), JobOptions(algorithm=algorithm, seed=seed, **options))
     return identify(problem, observer)
 
 
@@ -88,7 +77,7 @@ def _fit(case):
     columns = records.load(record)
     output = "y" if "y" in columns else "y1"
     inputs = [name for name in columns if name.startswith("u")]
-    return auto(columns, effort, inputs=inputs, outputs=[output]).model
+    return auto(columns, effort, inputs=inputs, outputs=[output], seed=1)
 
 
 def _test_rmse(model, record, part, warmup):
@@ -98,17 +87,52 @@ def _test_rmse(model, record, part, warmup):
     return math.inf if diverged else prediction.metrics[model.outputs[0]].rmse
 
 
-def short_records(quick):
-    rows, ratios = [], []
-    for record, (warmup, linear, peers) in list(SHORT.items())[: 2 if quick else None]:
-        model = _fit((record, 1.0))
-        rmse = _test_rmse(model, record, "test", warmup)
-        ratios.append(rmse / peers)
-        size = len(model.equations[0].terms)
-        rows.append([record, size, f"{rmse:.3g}", linear, peers, f"{rmse / peers:.2f}"])
-    rows.append(["geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.2f}"])
-    header = ["Record", "Terms", "`auto`", "Linear ARX", "Tuned peers", "Over tuned peers"]
-    print_table("Free-run RMSE on the short records' test files", header, rows)
+def _record_row(baseline):
+    """The test RMSE over the tuned peers', and how well the verdict and intervals foretold it."""
+    record = baseline["record"]
+    result, test = _fit((record, 1.0)), records.load(record, "test")
+    output, validation = result.model.outputs[0], result.equations[0].validation
+    options = PredictOptions(warmup=max(int(baseline["warmup"]), result.max_lag), interval=0.95)
+    run = predict_arrays(result.model, Record(test), options)
+    rmse = math.inf if run.diverged_at is not None else run.metrics[output].rmse
+    errors = np.abs(run.outputs[output] - test[output])
+    errors, half_widths = (x[~np.isnan(errors)] for x in (errors, run.half_widths[output]))
+    return {
+        "Record": record,
+        "Terms": len(result.equations[0].terms),
+        "Test RMSE": rmse,
+        "Over tuned peers": rmse / float(baseline["tuned_peers"]),
+        "Verdict": validation.verdict,
+        "Expected RRSE": validation.expected_error.rrse,
+        "Test RRSE": rmse / records.load(record)[output].std(),
+        "Covered, %": 100 * float(np.mean(errors <= half_widths)),
+        "Width": float(np.median(half_widths)) / (1.96 * rmse),
+    }
+
+
+def scored_records(quick):
+    with (records.DATA / "baselines.csv").open() as file:
+        baselines = list(csv.DictReader(file))[-1 if quick else 0 :]
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        rows = list(pool.map(_record_row, baselines))
+    cells = [[f"{x:.3g}" if isinstance(x, float) else x for x in row.values()] for row in rows]
+    print_table("Free run on the records' test files", list(rows[0]), cells)
+    ratios, expected, found, covered, widths = (
+        np.array([row[name] for row in rows])
+        for name in ("Over tuned peers", "Expected RRSE", "Test RRSE", "Covered, %", "Width")
+    )
+    good = np.array([row["Verdict"] == "good" for row in rows])
+    summary = {
+        "Geometric mean over tuned peers": f"{statistics.geometric_mean(ratios):.2f}",
+        "Records above 1.3 of them": np.sum(ratios > 1.3),
+        "`good` above a test RRSE of 0.35, or not `good` below 0.07": np.sum(
+            np.where(good, found > 0.35, found < 0.07)
+        ),
+        "Expected error within a factor of two": np.sum(np.abs(np.log2(expected / found)) <= 1),
+        "Coverage under 80%": np.sum(covered < 80),
+        "Median width": f"{np.median(widths):.2f}",
+    }
+    print_table(f"Of {len(rows)} records", ["", "Measured"], [[*row] for row in summary.items()])
 
 
 def published_records(quick):
@@ -116,7 +140,7 @@ def published_records(quick):
     cases = [(row[0], effort) for row in listed for effort in (1.0, HIGH_EFFORT)[: 1 + row[-1]]]
     cases = sorted(set(cases), reverse=True)
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        models = dict(zip(cases, pool.map(_fit, cases), strict=True))
+        models = dict(zip(cases, (one.model for one in pool.map(_fit, cases)), strict=True))
 
     def cell(effort, record, part, warmup, scale, unit, _):
         if (model := models.get((record, effort))) is None:
@@ -141,11 +165,13 @@ class _Clock(Observer):
 
 def timing(quick):
     def row(name, columns):
+        diagnosis = best_seconds(lambda: check_data(Record(columns), ["y"], ["u"]))
         clock = _Clock()
         auto(columns, observer=clock)
         times = [*clock.times, time.perf_counter()]
         silence = max(later - earlier for earlier, later in pairwise(times))
-        return [name, f"{len(columns['y']):,}", duration(times[-1] - times[0]), duration(silence)]
+        seconds = (times[-1] - times[0], diagnosis, silence)
+        return [name, f"{len(columns['y']):,}", *map(duration, seconds)]
 
     def rows():
         for size in (1000,) if quick else (1000, 10_000, 100_000):
@@ -154,12 +180,12 @@ def timing(quick):
             measured = records.load("wiener_hammerstein")
             yield row("wiener_hammerstein", {name: x[:size] for name, x in measured.items()})
 
-    header = ["Data", "Samples", "Time", "Longest wait for progress"]
+    header = ["Data", "Samples", "Time", "Of it, diagnosis", "Longest wait for progress"]
     print_table("Time at default effort, one core", header, rows())
 
 
 PARTS = {
-    "short": short_records,
+    "records": scored_records,
     "published": published_records,
     "time": timing,
     "recovery": recovery,

@@ -43,7 +43,7 @@ def _timings(sizes: list[int]) -> None:
         calls = {
             "100 steps ahead": partial(predict_arrays, model, data, PredictOptions(horizon=100)),
             "CSV of a prediction": partial(prediction_csv, predict(model, data, PredictOptions())),
-            "Validation": partial(validate, model, 0, training, None),
+            "Validation": partial(validate, model, 0, training, None, None, [], lambda: None),
             "Error growth": partial(error_growth, training),
         }
         columns.append([duration(best_seconds(call)) for call in calls.values()])

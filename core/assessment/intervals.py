@@ -1,4 +1,4 @@
-"""Prediction intervals, from the errors that each horizon gave on the training data.
+"""Prediction intervals: the error at each horizon on the training data, raised to that on new data.
 
 Measuring the errors assumes nothing about where the noise enters, so it serves equation noise,
 output noise and plain model error alike.
@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
+from narxis.core.assessment.expected_error import Outlook
 from narxis.core.assessment.scoring import Assessment
 from narxis.core.kernels.summaries import extremes
 from narxis.core.schema.model import ErrorGrowth
@@ -21,6 +22,8 @@ _SHORT_RUN = 4
 _FEWEST_LONG_RUNS = 8
 _WIDEST_MISS = 2
 """In ranges of the output."""
+_OUTSIDE = 0.25
+"""In spans of the output, for each span that a signal lies outside its range."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -61,28 +64,49 @@ def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     pooled = np.sqrt(np.add.reduceat(squares, edges, axis=1) / np.add.reduceat(counts, edges))
     steps = [*edges[1:].tolist(), counts.size]
     return [
-        _growth(steps, pooled[output].tolist(), training, output, rows)
-        for output in range(frame.outputs)
+        _growth(steps, pooled[output].tolist(), training, output) for output in range(frame.outputs)
     ]
 
 
 def _growth(
-    steps: list[int], pooled: list[float], training: Assessment, output: int, rows: int
+    steps: list[int], pooled: list[float], training: Assessment, output: int
 ) -> ErrorGrowth:
-    scores, terms = training.scores[output], training.model.sizes[output]
-    pooled[0] = scores.one_step.rmse or 0.0
-    # Errors on new data exceed those on the fitted rows by about Akaike's final prediction factor.
-    optimism = math.sqrt((rows + terms) / max(rows - terms, 1))
-    free_run = scores.free_run.rmse
-    return ErrorGrowth(
-        steps=steps,
-        rmse=[optimism * rmse for rmse in pooled],
-        beyond=None if free_run is None else optimism * max(free_run, pooled[-1]),
+    scores = training.scores[output]
+    pooled[0], free_run = scores.one_step.rmse or 0.0, scores.free_run.rmse
+    beyond = None if free_run is None else max(free_run, pooled[-1])
+    return ErrorGrowth(steps=steps, rmse=pooled, beyond=beyond)
+
+
+def spreads_at(growth: ErrorGrowth, horizons: Ints, excess: Floats | float = 0.0) -> Floats:
+    """The error to expect, with signals this far outside their ranges; NaN if unknown."""
+    known = np.array([*growth.rmse, math.nan if growth.beyond is None else growth.beyond])
+    spreads = known[np.searchsorted(growth.steps, horizons)]
+    if growth.per_step or np.any(excess):
+        spreads = np.sqrt(
+            spreads**2 + (growth.per_step * horizons) ** 2 + (growth.outside * excess) ** 2
+        )
+    return np.asarray(spreads)
+
+
+def half_widths(spreads: Floats, level: float) -> Floats:
+    return -NormalDist().inv_cdf((1 - level) / 2) * spreads
+
+
+def on_new_data(growth: ErrorGrowth, outlook: Outlook, span: float, drift: float) -> ErrorGrowth:
+    """`span` is the output's, and `drift` is what was taken out of it, which will go on."""
+    trained = np.array([*growth.rmse, math.nan if growth.beyond is None else growth.beyond])
+    steps = np.array([*growth.steps, math.inf])
+    # The held-out ratio moves from its one-step value to the far one as a run forgets its start.
+    forgotten = np.maximum(
+        1 - 1 / np.sqrt(steps),
+        np.clip((trained - trained[0]) / (np.nanmax(trained) - trained[0] + 1e-300), 0, 1),
     )
-
-
-def half_widths(growth: ErrorGrowth, horizons: Ints, level: float) -> Floats:
-    """Half the interval at each horizon; NaN where the spread is not known."""
-    spreads = np.array([*growth.rmse, math.nan if growth.beyond is None else growth.beyond])
-    widths = -NormalDist().inv_cdf((1 - level) / 2) * spreads
-    return np.asarray(widths[np.searchsorted(growth.steps, horizons)])
+    ratios = outlook.one_step + (outlook.ahead - outlook.one_step) * forgotten
+    *rmse, beyond = np.hypot(trained * ratios, drift * forgotten).tolist()
+    return ErrorGrowth(
+        steps=growth.steps,
+        rmse=rmse,
+        beyond=None if math.isnan(beyond) else beyond,
+        per_step=outlook.per_step,
+        outside=_OUTSIDE * span,
+    )

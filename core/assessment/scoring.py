@@ -9,9 +9,9 @@ from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame, rows_of
 from narxis.core.engine.program import Run
 from narxis.core.engine.threads import in_parallel
-from narxis.core.judging.dynamics import Dynamics
 from narxis.core.kernels.summaries import error_sums
 from narxis.core.schema.result import Score, Scores
+from narxis.core.search.dynamics import Dynamics
 
 
 class Assessment(NamedTuple):

@@ -1,6 +1,7 @@
 """Judge a finished equation."""
 
 import math
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -8,15 +9,17 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from narxis.core.arrays import Floats, Ints
-from narxis.core.assessment.scoring import Assessment, row_index
-from narxis.core.assessment.verdict import Findings, is_exact
+from narxis.core.assessment.scoring import Assessment, row_index, score
+from narxis.core.assessment.verdict import Dossier, MissingTerm, is_exact
 from narxis.core.engine.frame import Frame, cut
 from narxis.core.kernels.correlations import baseline_errors, correlation_tests, lagged_moments
+from narxis.core.schema.data_check import Finding
 from narxis.core.schema.model import Model
 from narxis.core.schema.validation import (
     Baselines,
     CorrelationTest,
     ErrorKind,
+    ExpectedError,
     TestKind,
     Validation,
 )
@@ -46,35 +49,69 @@ class _Correlations(NamedTuple):
 
 
 def validate(
-    model: Model, output: int, training: Assessment, test: Assessment | None
+    model: Model,
+    output: int,
+    training: Assessment,
+    test: Assessment | None,
+    expected: ExpectedError | None,
+    findings: Sequence[Finding],
+    missing: Callable[[], MissingTerm | None],
 ) -> Validation:
+    """`missing` looks for a term that the equation lacks, and is called only if that matters."""
     sample = _bounded(training.spans)
     if test is not None and not len(test.spans):
         test = None
     baselines = _baselines(output, training, sample, test)
+    name = model.outputs[output]
+    findings = [
+        one for one in findings if name in one.signals or not set(one.signals) & set(model.outputs)
+    ]
+    if seasons := [period for one in findings for period in one.periods if not model.inputs]:
+        repeated = min(_repeating(output, test or training, period) for period in seasons)
+        baselines = baselines.model_copy(
+            update={"seasonal_persistence": repeated if repeated < math.inf else None}
+        )
+    looped = any(one.kind == "feedback" for one in findings)
     lengths = sample[:, 1] - sample[:, 0]
     rows, scores = int(lengths.sum()), training.scores[output]
     found, tests = None, list[CorrelationTest]()
     if rows >= _FEWEST_ROWS and not is_exact(scores, model):
         wanted = min(max(_LAGS, model.max_lag + 5), _MOST_LAGS)
         lags = max(min(wanted, rows // 4, int(lengths.max()) - 1), 1)
-        found = _correlations(output, training, sample, lags)
-        tests = _tests(found, model) if found else []
+        found = _correlations(output, training, sample, lags, looped)
+        tests = _tests(found, model, looped) if found else []
     errors = found.errors if found else "one_step"
-    findings = Findings(
-        model, output, scores, test and test.scores[output], baselines, tests, errors
-    )
-    verdict, summary, advice = findings.judgement()
+    verdict, summary, advice = Dossier(
+        model,
+        output,
+        scores,
+        test and test.scores[output],
+        baselines,
+        tests,
+        errors,
+        rows,
+        expected,
+        findings,
+        missing,
+    ).judgement()
     return Validation(
         verdict=verdict,
         summary=summary,
         advice=advice,
+        expected_error=expected,
         errors=errors,
         rows=found.rows if found else 0,
         band=1.96 / math.sqrt(found.rows) if found else None,
         tests=tests,
         baselines=baselines,
     )
+
+
+def _repeating(output: int, scored: Assessment, period: int) -> float:
+    """The RRSE of predicting each row by the one a period before it."""
+    rows, series = scored.frame.rows(period), scored.frame.series[output]
+    error = score(series[rows], series[rows - period]).rrse
+    return math.inf if error is None else error
 
 
 def _bounded(spans: Ints) -> Ints:
@@ -91,7 +128,7 @@ def _bounded(spans: Ints) -> Ints:
 
 
 def _correlations(
-    output: int, training: Assessment, spans: Ints, lags: int
+    output: int, training: Assessment, spans: Ints, lags: int, looped: bool
 ) -> _Correlations | None:
     """The tests of the one-step errors, or of the free run's if those fail and these are whiter.
 
@@ -100,7 +137,7 @@ def _correlations(
     frame, residuals = training.frame, training.residuals[output]
     if residuals is None:
         return None
-    found = _tested("one_step", residuals, frame, spans, lags)
+    found = _tested("one_step", residuals, frame, spans, lags, looped)
     driven = len(frame.names) > frame.outputs
     if found.shares.max() <= 1 or not driven or training.run.diverged_at is not None:
         return found
@@ -108,11 +145,13 @@ def _correlations(
     settled = spans.copy()
     settled[:, 0] += np.minimum((spans[:, 1] - spans[:, 0]) // 10, _SETTLING)
     errors = frame.series[output] - training.run.outputs[output]
-    other = _tested("free_run", errors, frame, settled, lags)
+    other = _tested("free_run", errors, frame, settled, lags, looped)
     return other if other.shares.max() <= 1 or other.shares[0] < found.shares[0] else found
 
 
-def _tested(kind: ErrorKind, errors: Floats, frame: Frame, spans: Ints, lags: int) -> _Correlations:
+def _tested(
+    kind: ErrorKind, errors: Floats, frame: Frame, spans: Ints, lags: int, looped: bool
+) -> _Correlations:
     inputs = frame.series[frame.outputs : len(frame.names)]
     rows = row_index(spans)
     signals = np.array(
@@ -121,11 +160,12 @@ def _tested(kind: ErrorKind, errors: Floats, frame: Frame, spans: Ints, lags: in
     edges = np.zeros(len(spans) + 1, np.int64)
     edges[1:] = (spans[:, 1] - spans[:, 0]).cumsum()
     quantile = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / ((4 * len(signals) - 3) * (lags + 1)))
-    figures = correlation_tests(signals, edges, lags, 0 if inputs else 1, quantile)
+    # A controller answers the present error, so under feedback lag 0 says nothing of the model.
+    figures = correlation_tests(signals, edges, lags, int(looped or not inputs), quantile)
     return _Correlations(kind, signals.shape[1], *figures)
 
 
-def _tests(found: _Correlations, model: Model) -> list[CorrelationTest]:
+def _tests(found: _Correlations, model: Model, looped: bool) -> list[CorrelationTest]:
     labels: list[tuple[TestKind, str | None, str]] = [("e,e", None, "The error with itself")]
     for name in model.inputs or model.outputs:
         labels += [(kind, name, title.format(name)) for kind, title in _TITLES.items()]
@@ -141,8 +181,9 @@ def _tests(found: _Correlations, model: Model) -> list[CorrelationTest]:
             passed=share <= 1,
         )
         for (kind, signal, title), values, limit, share in zip(labels, *figures, strict=True)
-        for first_lag in [int(kind in ("e,e", "eu,e") or not model.inputs)]
-        if limit > 0
+        for first_lag in [int(kind in ("e,e", "eu,e") or looped or not model.inputs)]
+        # No correlation can pass a limit of 1, so such a test shows nothing.
+        if 0 < limit < 1
     ]
 
 

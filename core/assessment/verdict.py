@@ -1,20 +1,45 @@
 """From the figures of validation to a verdict in plain words."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from narxis.core.schema.data_check import Finding
 from narxis.core.schema.model import Model
 from narxis.core.schema.notation import name_text
-from narxis.core.schema.result import Scores
-from narxis.core.schema.validation import Baselines, CorrelationTest, ErrorKind, Verdict
+from narxis.core.schema.result import Score, Scores
+from narxis.core.schema.validation import (
+    Baselines,
+    CorrelationTest,
+    ErrorKind,
+    ExpectedError,
+    Verdict,
+)
 
 Judgement = tuple[Verdict, str, str | None]
 """The verdict, why, and what to try next."""
 
 _ROUNDING = 1e-9
 _NEGLIGIBLE = 1e-4
-_CLOSE = 0.3
-"""An RRSE below this explains over 90% of the variance."""
+_SMALL = 0.15
+"""An expected RRSE below this leaves about 2% of the variance."""
+_LARGE = 0.5
+"""Above this, a quarter of the variance is left, which only noise can excuse."""
 _USELESS = 0.98
+_CARRIES_OVER, _BREAKS_DOWN = 2, 3
+"""Test errors, in expected errors."""
+_FEWEST_ROWS, _ROWS_PER_TERM = 50, 5
+_KEEN_LIMIT = 0.3
+"""Tests with wider limits would miss a correlation that explains a tenth of the error."""
+_STEADY = 1.4
+"""At the noise floor, the held-out error is within this factor of the training error."""
+_GRADES: tuple[Verdict, ...] = ("poor", "fair", "good")
+
+
+class MissingTerm(NamedTuple):
+    name: str
+    share: float
+    """Of the error, how much would be left with it."""
 
 
 def is_exact(scores: Scores, model: Model) -> bool:
@@ -28,7 +53,7 @@ def is_exact(scores: Scores, model: Model) -> bool:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Dossier:
     """All that is known about one equation."""
 
     model: Model
@@ -38,37 +63,55 @@ class Findings:
     baselines: Baselines
     tests: list[CorrelationTest]
     errors: ErrorKind
+    rows: int
+    expected: ExpectedError | None
+    findings: Sequence[Finding]
+    missing: Callable[[], MissingTerm | None]
 
     def judgement(self) -> Judgement:
-        """The gravest finding decides."""
-        found = [
-            judgement
-            for judgement in (
-                self._divergence(),
-                self._carry_over(),
-                self._use(),
-                self._residuals(),
-            )
-            if judgement
-        ]
-        return min(found, key=lambda judgement: ("poor", "fair", "good").index(judgement[0]))
+        """The gravest reason decides. The summary also gives the error, and every other cap."""
+        faults = [one for one in (self._divergence(), self._carry_over(), self._use()) if one]
+        own = min([*faults, self._by_its_error()], key=_gravity)
+        caps = self._caps()
+        verdict, _, advice = min([*caps, own], key=_gravity)
+        # Praise would be out of place beside a cap that lowers the verdict.
+        reasons = sorted([*caps, own] if own[0] != "good" or not caps else caps, key=_gravity)
+        first, *others = dict.fromkeys(reason for _, reason, _ in reasons)
+        return verdict, " ".join(filter(None, [first, self._outlook(), *others])), advice or own[2]
 
     @property
-    def _mode(self) -> str:
-        """With no inputs a free run only settles, so it says nothing of the fit."""
-        return "free-run" if self.model.inputs else "one-step"
+    def _horizon(self) -> int | None:
+        return self.expected.horizon if self.expected else None if self.model.inputs else 1
 
-    def _fit(self) -> str:
-        rrse = self._rrse
-        return "" if rrse is None else f" The {self._mode} RRSE is {rrse:.3g} on the {self._data}."
+    def _measured(self, scores: Scores) -> Score:
+        return scores.free_run if self._horizon is None else scores.one_step
 
-    @property
-    def _data(self) -> str:
-        return f"{self.baselines.data} data"
+    def _outlook(self) -> str:
+        if not (expected := self.expected) or expected.rmse is None:
+            return ""
+        name = name_text(self.model.outputs[self.output])
+        when = {None: "in free run", 1: "one step ahead"}.get(
+            expected.horizon, f"up to {expected.horizon} steps ahead"
+        )
+        return (
+            f"On new data, expect an RMSE of {_digits(expected.rmse)} in {name} {when} "
+            f"(RRSE {expected.rrse:.2g}, likely {expected.low:.2g} to {expected.high:.2g})."
+        )
 
-    @property
-    def _rrse(self) -> float | None:
-        return self.baselines.free_run if self.model.inputs else self.baselines.one_step
+    def _caps(self) -> list[Judgement]:
+        caps: list[Judgement] = []
+        for finding in self.findings:
+            if finding.best_verdict != "good":
+                seen, _, rest = finding.message.partition(". ")
+                remedy = rest if finding.kind in ("weak_excitation", "few_levels") else None
+                caps.append((finding.best_verdict, seen.removesuffix(".") + ".", remedy))
+        size = len(self.model.equations[self.output].terms)
+        if self.rows < max(_FEWEST_ROWS, _ROWS_PER_TERM * size) and not is_exact(
+            self.training, self.model
+        ):
+            few = f"With {self.rows} rows for {size} terms, there are too few to check the model."
+            caps.append(("fair", few, "Record more data before relying on it."))
+        return caps
 
     def _divergence(self) -> Judgement | None:
         for data, scores in (("training", self.training), ("test", self.test)):
@@ -76,75 +119,121 @@ class Findings:
                 summary = f"The one-step errors blow up on the {data} data."
                 return "poor", summary, "Try fewer noise lags or a lower degree."
             if scores and scores.diverged_at is not None:
+                excused = self._horizon is not None or is_exact(scores, self.model)
                 return (
-                    "poor" if self.model.inputs and not is_exact(scores, self.model) else "fair",
+                    "fair" if excused else "poor",
                     f"The free run diverges at row {scores.diverged_at} of the {data} data, so "
                     "the model serves only for short horizons.",
-                    "Try a lower degree, fewer terms or the simulation_error estimator.",
+                    "Predict with a horizon."
+                    if excused or self._looped
+                    else "Try a lower degree, fewer terms or the simulation_error estimator.",
                 )
         return None
+
+    @property
+    def _looped(self) -> bool:
+        return any(finding.kind == "feedback" for finding in self.findings)
 
     def _carry_over(self) -> Judgement | None:
         if self.test is None or is_exact(self.test, self.model):
             return None
-        # One-step errors are the steadier measure, unless the noise is on the output alone.
-        settled = self.errors == "one_step" and self.tests and all(t.passed for t in self.tests)
-        free = self.model.inputs and not settled
-        before, after = (s.free_run if free else s.one_step for s in (self.training, self.test))
-        if before.rmse is None or after.rmse is None or after.rmse <= 2 * before.rmse:
+        before, after = self._measured(self.training).rmse, self._measured(self.test)
+        if self.expected and self._horizon in (None, 1):
+            before = self.expected.rmse
+        if before is None or after.rmse is None or after.rmse <= _CARRIES_OVER * before:
             return None
-        grave = after.rmse > 3 * before.rmse and (self._rrse or 0) > _CLOSE
+        if (rrse := after.rrse or 0) <= _SMALL and after.rmse <= _BREAKS_DOWN * before:
+            return None
         return (
-            "poor" if grave else "fair",
-            f"The {'free-run' if free else 'one-step'} RMSE grows from {before.rmse:.3g} on the "
-            f"training data to {after.rmse:.3g} on the test data.{self._fit()}",
+            "poor" if after.rmse > _BREAKS_DOWN * before and rrse > 2 * _SMALL else "fair",
+            f"The RMSE on the test data is {after.rmse:.3g}, far above what training foretold.",
             "Train on data that covers the test's operating range, or try fewer terms.",
         )
 
     def _use(self) -> Judgement | None:
-        baselines, rrse = self.baselines, self._rrse
-        best = min(baselines.one_step or 0, baselines.free_run or 1)
-        if best > _USELESS:
+        baselines, free = self.baselines, self._horizon is None
+        rrse = baselines.free_run if free else baselines.one_step
+        if max(rrse or 0, (self.expected and self.expected.rrse) or 0) > _USELESS:
             return (
                 "poor",
-                f"The model predicts the {self._data} no better than the mean does.",
+                "The model predicts no better than the mean does.",
                 "Check the choice of inputs, and try longer lags in case of dead time.",
             )
-        linear = baselines.linear_free_run if self.model.inputs else baselines.linear_one_step
-        if rrse and linear and rrse > max(1.5 * linear, _NEGLIGIBLE):
+        if (
+            rrse
+            and (seasonal := baselines.seasonal_persistence) is not None
+            and rrse >= max(seasonal, _NEGLIGIBLE)
+        ):
             return (
-                "poor" if rrse > _CLOSE else "fair",
-                f"A linear model does better: its {self._mode} RRSE is {linear:.3g} on the "
-                f"{self._data}, against {rrse:.3g}.",
-                self._residuals()[2]
+                "poor",
+                f"Repeating the last season does as well: its RRSE is {seasonal:.3g}, against "
+                f"{rrse:.3g}.",
+                "Let the output's lags include the season.",
+            )
+        linear = baselines.linear_free_run if free else baselines.linear_one_step
+        # Under feedback, the linear model's u(k) gives the output away.
+        if rrse and linear and rrse > max(1.5 * linear, _NEGLIGIBLE) and not self._looped:
+            return (
+                "poor" if rrse > 2 * _SMALL else "fair",
+                f"A linear model does better: its RRSE is {linear:.3g} on the {baselines.data} "
+                f"data, against {rrse:.3g}.",
+                self._evidence()[1]
                 if any(test.signal and not test.passed for test in self.tests)
                 else "Try degree 1 with more terms, or the simulation_error estimator.",
             )
         return None
 
-    def _residuals(self) -> Judgement:
+    def _by_its_error(self) -> Judgement:
         if is_exact(self.training, self.model):
             return "good", "The equation fits the training data to within rounding.", None
-        if not self.tests:
-            summary = f"There are too few rows to test the errors.{self._fit()}"
-            return "fair", summary, "Record more data before relying on this model."
-        failed = [test for test in self.tests if not test.passed]
-        if not failed:
-            which = "one-step errors" if self.errors == "one_step" else "free-run errors"
-            note = ", as when the noise is on the output alone" * (self.errors == "free_run")
-            loose = self.model.inputs and self.errors == "one_step" and (self._rrse or 0) > _CLOSE
+        if not (expected := self.expected) or expected.rrse is None:
+            return "fair", "No rows could be held out to check the model.", None
+        evidence, advice = self._evidence()
+        if self._at_noise_floor(expected):
+            which = "one-step" if self.errors == "one_step" else "free-run"
             return (
                 "good",
-                f"The {which} pass every correlation test{note}.{self._fit()}",
-                "For a closer free run, try the simulation_error estimator." if loose else None,
+                f"The error is at the noise floor: the {which} errors pass every correlation test.",
+                None,
+            )
+        if expected.rrse > _SMALL:
+            grade: Verdict = "poor" if expected.rrse > _LARGE and self.model.inputs else "fair"
+            return (
+                grade,
+                f"The error is {'large' if expected.rrse > _LARGE else 'not small'}{evidence}.",
+                advice,
+            )
+        if missing := self.missing():
+            gain = f"{1 - missing.share:.0%}"
+            summary = f"The error is small, but {missing.name} alone would cut it by {gain}."
+            return "fair", summary, f"Allow more terms, or include {missing.name}."
+        return "good", f"The error is small{evidence.replace(', and', ', though', 1)}.", advice
+
+    def _at_noise_floor(self, expected: ExpectedError) -> bool:
+        """Tests that were keen enough have found nothing, and the blocks agree."""
+        keen = [test for test in self.tests if test.limit <= _KEEN_LIMIT]
+        fitted = self._measured(self.training).rmse or 0
+        steady = expected.horizon not in (None, 1) or (expected.rmse or 0) <= _STEADY * fitted
+        return (
+            {"e,e", "u,e"} <= {test.kind for test in keen}
+            and steady
+            and all(t.passed for t in self.tests)
+        )
+
+    def _evidence(self) -> tuple[str, str | None]:
+        """What the residual tests add, as the end of a sentence, and what to try."""
+        failed = [test for test in self.tests if not test.passed]
+        if not failed:
+            return (
+                ", and the data is too short or uneven to show that it is only noise",
+                "Record more data.",
             )
         driven = [test for test in failed if test.signal is not None]
         if not driven:
             size, lag = _peak(failed[0])
             return (
-                "fair",
-                f"The errors are correlated with themselves, most at lag {lag} (correlation "
-                f"{size:.2f}, limit {failed[0].limit:.2f}).{self._fit()}",
+                f", and it is correlated with itself, most at lag {lag} (correlation "
+                f"{size:.2f}, limit {failed[0].limit:.2f})",
                 "For coloured noise, add noise_lags; for missing dynamics, raise output_lags.",
             )
         # A plain correlation explains the squared ones, so it is the one to name.
@@ -153,11 +242,18 @@ class Findings:
         sample = f"{name_text(worst.signal or '')}({f'k-{lag}' if lag else 'k'})"
         cause = f"{sample}^2" if worst.kind.startswith("u2") else sample
         return (
-            "poor" if self.model.inputs and (self._rrse or 0) > _CLOSE else "fair",
-            f"The errors still depend on {cause} (correlation {size:.2f}, limit "
-            f"{worst.limit:.2f}), so a term is probably missing.{self._fit()}",
-            _remedy(worst, sample, lag, self.model.max_lag),
+            f", and it still depends on {cause} (correlation {size:.2f}, limit {worst.limit:.2f})",
+            _remedy(worst, sample, lag, self.model.max_lag, self._looped),
         )
+
+
+def _digits(value: float) -> str:
+    """Two significant digits, with no exponent for 120."""
+    return f"{float(f'{value:.2g}'):g}"
+
+
+def _gravity(judgement: Judgement) -> int:
+    return _GRADES.index(judgement[0])
 
 
 def _peak(test: CorrelationTest) -> tuple[float, int]:
@@ -165,7 +261,9 @@ def _peak(test: CorrelationTest) -> tuple[float, int]:
     return max(sizes), test.first_lag + sizes.index(max(sizes))
 
 
-def _remedy(test: CorrelationTest, sample: str, lag: int, max_lag: int) -> str:
+def _remedy(test: CorrelationTest, sample: str, lag: int, max_lag: int, looped: bool) -> str:
+    if looped:
+        return "Add noise_lags: under feedback, noise that is not modelled shows in the input."
     if test.kind == "eu,e":
         return "Add noise_lags at degree 2 or more, or try the simulation_error estimator."
     if lag > max_lag or lag == 0:

@@ -2,6 +2,7 @@
 
 from narxis.core.auto.routes import Model
 from narxis.core.auto.scope import Scope
+from narxis.core.engine.frame import Frame
 from narxis.core.schema.data_check import Finding
 from narxis.core.search.task import Task
 
@@ -47,3 +48,14 @@ def _unused(task: Task, scope: Scope, signal: int) -> Finding:
         )
     message = f"The model does not use {name!r}: {reason}."
     return Finding(kind="unused_input", signals=[name], message=message, action="It was left out.")
+
+
+def failed_probe(frame: Frame) -> Finding:
+    return Finding(
+        kind="failed_probe",
+        signals=frame.names[: frame.outputs],
+        message="The terms alone run away on some reorderings of the training input. No stable "
+        "model came near their fit, so the plant may do the same.",
+        action="The model was kept. Check any free run that leaves the training range.",
+        best_verdict="fair",
+    )

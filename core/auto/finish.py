@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narxis.core.auto.anchor import Anchor
-from narxis.core.auto.findings import search_findings
+from narxis.core.auto.findings import failed_probe, search_findings
 from narxis.core.auto.race import Race, steps_of
 from narxis.core.auto.routes import Linear, Model, Stop
 from narxis.core.auto.scope import Scope
@@ -24,6 +24,7 @@ from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.judging.choice import chosen
 from narxis.core.judging.held_out import WORST, Trial
 from narxis.core.progress.monitor import Monitor
+from narxis.core.search.dynamics import Dynamics, Unseen
 from narxis.core.search.narmax import noise_terms_for
 from narxis.core.search.task import Contender, Evidence, Fit, Judged, Proposal, Task
 
@@ -32,10 +33,6 @@ _TOLERANCE = 1e-3
 _RUNNERS_UP = 5
 _CLEARLY = 0.9
 """A larger runner-up is worth showing if it has this share of a smaller one's error."""
-_RISKY = (
-    "The terms alone run away on some reorderings of the training input. No stable model came "
-    "near their fit, so the plant may do the same."
-)
 _STEP_TEST = (
     "The inputs change too seldom for any part to be held out. Of the models up to third order, "
     "this one had the lowest BIC on the free run."
@@ -76,6 +73,7 @@ class Finish:
     searched: Frame
     scopes: list[Scope]
     anchors: list[Anchor]
+    running: Callable[[int, Model], Dynamics]
     is_safe: Callable[[Model], bool]
     monitor: Monitor
 
@@ -118,17 +116,29 @@ class Finish:
             _reason(winner, linear, others, count, trial.horizon),
             runners_up,
         )
-        warnings = [] if trial.horizon == 1 or self.is_safe(winner.model) else [_RISKY]
         evidence = [
-            Evidence(
-                len(anchor.offer(centred=False).process),
-                None,
-                race.convergence(),
-                warnings=warnings,
-            )
+            Evidence(len(anchor.offer(centred=False).process), None, race.convergence())
             for anchor, race in zip(self.anchors, races, strict=False)
         ]
-        return self._proposal(winner, evidence, judged, trial.horizon)
+        proposal = self._proposal(winner, evidence, judged, trial.horizon)
+        failed = (
+            () if trial.horizon == 1 or self.is_safe(winner.model) else (failed_probe(self.frame),)
+        )
+        return proposal._replace(
+            findings=proposal.findings + failed, unseen=self._unseen(trial, joint[0])
+        )
+
+    def _unseen(self, trial: Trial, winners: Sequence[Step]) -> Unseen:
+        runs = []
+        for number, fold in enumerate(trial.folds):
+            parts = [
+                track.model(number, step, self.monitor.stopped)
+                for track, step in (w.source for w in winners)
+                if fold.held_out
+            ]
+            model = [equation for part in parts for equation in part or []]
+            runs += [(block, self.running(number, model)) for block in fold.held_out]
+        return Unseen(runs, trial.warmup, "selection")
 
     def _proposal(
         self, winner: Finalist, evidence: list[Evidence], judged: Judged, horizon: int | None

@@ -9,9 +9,9 @@ from narxis.core.auto.routes import Grown, Model, Route
 from narxis.core.auto.track import Step, Track
 from narxis.core.engine.threads import in_parallel
 from narxis.core.judging.choice import charge
-from narxis.core.judging.dynamics import Dynamics
 from narxis.core.judging.held_out import Trial
 from narxis.core.progress.monitor import Monitor
+from narxis.core.search.dynamics import Dynamics
 
 _PATIENCE = 6
 """Steps with no gain before a route ends: half for those that take several terms at a step, and a

@@ -22,12 +22,12 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.taming import box_of
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.judging.choice import EXACT_ERROR, chosen
-from narxis.core.judging.dynamics import Dynamics
 from narxis.core.judging.folds import folds, thinned
 from narxis.core.judging.held_out import Trial
 from narxis.core.judging.horizon import LOST, is_sensitive, tracking_horizon
 from narxis.core.judging.probes import Failures, Probes
 from narxis.core.progress.monitor import Monitor
+from narxis.core.search.dynamics import Dynamics
 from narxis.core.search.task import Proposal, Task
 
 FIT_ROWS = 250_000
@@ -90,6 +90,7 @@ class AutoSearch:
             self._folds[-1].training,
             self._scopes,
             self._anchors,
+            self._running,
             lambda model: not self._failures(model).alike,
             monitor.part("noise", _RACES, _RACES, "auto"),
         )

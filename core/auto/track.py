@@ -8,8 +8,8 @@ import numpy as np
 from narxis.core.auto.routes import Model, Route, Stop
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
 from narxis.core.judging.choice import Entry
-from narxis.core.judging.dynamics import Dynamics
 from narxis.core.judging.held_out import Trial
+from narxis.core.search.dynamics import Dynamics
 
 Step = Entry[tuple["Track", int]]
 

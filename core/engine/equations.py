@@ -8,7 +8,7 @@ import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.prediction import process_program, residuals
+from narxis.core.engine.prediction import process_part, process_program, residuals
 from narxis.core.engine.program import Program, Run
 from narxis.core.engine.simulator import divergence_limit
 from narxis.core.engine.taming import Taming, taming_of
@@ -42,9 +42,12 @@ class Equations:
             limit = divergence_limit([frame.series[output] for output in self.outputs])
         return self.process.free_run(self.process.channels(frame), frame.spans(warmup), limit)
 
-    def one_step_errors(self, frame: Frame, warmup: int, place: int) -> Floats | None:
+    def one_step_errors(
+        self, frame: Frame, warmup: int, place: int, noise: bool = True
+    ) -> Floats | None:
         frame = replace(frame, box=self.process.box) if self.process.box else frame
-        return residuals(frame, self.polynomials[place], warmup)
+        whole = self.polynomials[place]
+        return residuals(frame, whole if noise else process_part(frame, whole), warmup)
 
     def squared_errors(
         self, frame: Frame, errors: Sequence[Floats], runs: tuple[Ints, Ints], largest: Floats

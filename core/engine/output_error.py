@@ -104,7 +104,7 @@ class OutputError:
             inverse = inverse * scale * scale[:, np.newaxis]
         return None if failed or not np.isfinite(inverse).all() else inverse
 
-    def _unit_sums(self, structure: Structure) -> list[Floats]:
+    def unit_sums(self, structure: Structure) -> list[Floats]:
         """For each equation that integrates, ones at the coefficients that must sum to 1."""
         monomials, equation = structure
         sums = (
@@ -122,7 +122,7 @@ class OutputError:
         abandon: Callable[[], bool] = bool,
     ) -> Descent:
         """Levenberg-Marquardt, until a step gains less than `tolerance` of the cost."""
-        sums = self._unit_sums(structure)
+        sums = self.unit_sums(structure)
         coefficients = _summing_to_one(start, sums)
         cost = self.cost(structure, coefficients)
         damping, iterations = 1e-7, 0

@@ -47,16 +47,20 @@ class Estimator(Options):
         return [until_converged(self.constrained, design, monitor) for design in designs]
 
     def constrained(self, design: Design) -> Estimate:
-        """`solve`, moved at the least cost in RSS to a pole at 1 if the output integrates."""
+        """`solve`, with a pole at 1 if the output integrates."""
         estimate = self.solve(design)
         if design.output not in design.frame.integrating:
             return estimate
-        lags = np.array([is_plain_lag(term, design.output) for term in design.terms], np.float64)
-        if not lags.any():
-            return estimate
-        direction = design.triangle.inverse @ (lags @ design.triangle.inverse)
-        move = direction * (1 - lags @ estimate.coefficients) / (lags @ direction)
-        return estimate._replace(coefficients=estimate.coefficients + move)
+        return estimate._replace(coefficients=with_unit_pole(design, estimate.coefficients))
+
+
+def with_unit_pole(design: Design, coefficients: Floats) -> Floats:
+    """Moved at the least cost in RSS until those of the output's lags sum to 1."""
+    lags = np.array([is_plain_lag(term, design.output) for term in design.terms], np.float64)
+    if not lags.any():
+        return coefficients
+    direction = design.triangle.inverse @ (lags @ design.triangle.inverse)
+    return np.asarray(coefficients + direction * (1 - lags @ coefficients) / (lags @ direction))
 
 
 def until_converged(

@@ -1,11 +1,16 @@
 """Turn an algorithm's outcome into the result that users read."""
 
+from functools import partial
+
 from narxis.core.assessment.scoring import Assessment
 from narxis.core.assessment.validation import validate
+from narxis.core.assessment.verdict import MissingTerm
 from narxis.core.engine.criteria import curves
 from narxis.core.engine.frame import Frame
+from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.job.problem import Checked
 from narxis.core.job.stored import Assessed, assess
+from narxis.core.model.narx.missing_term import missing_term
 from narxis.core.schema.data_check import DataCheck, Finding
 from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp, StopReason
 from narxis.core.search.task import Fit, Proposal
@@ -18,7 +23,8 @@ def report(
     assessed: Assessed,
     stop_reason: StopReason,
 ) -> Result:
-    frame, (fits, model, training, test) = checked.task.frame, assessed
+    frame, (fits, model, training, test, outlooks) = checked.task.frame, assessed
+    findings = [*findings, *proposal.findings]
     equations = [
         EquationResult(
             **dict(model.equations[output]),
@@ -26,7 +32,15 @@ def report(
             convergence=list(fit.evidence.convergence),
             metrics=Metrics(training=training.scores[output], test=test and test.scores[output]),
             search=fit.evidence.report,
-            validation=validate(model, output, training, test),
+            validation=validate(
+                model,
+                output,
+                training,
+                test,
+                outlooks[output].expected if outlooks else None,
+                findings,
+                partial(_missing, fit, proposal),
+            ),
         )
         for output, fit in enumerate(fits)
     ]
@@ -39,8 +53,17 @@ def report(
         equations=equations,
         warnings=_warnings(frame, fits, training, test),
         choice=_choice(checked, proposal, fits),
-        data_check=DataCheck(findings=[*findings, *proposal.findings]),
+        data_check=DataCheck(findings=findings),
         model=model,
+    )
+
+
+def _missing(fit: Fit, proposal: Proposal) -> MissingTerm | None:
+    """A search that was judged on held-out blocks has already tried such terms."""
+    return (
+        None
+        if proposal.choice
+        else missing_term(fit, isinstance(proposal.estimator, SimulationError))
     )
 
 

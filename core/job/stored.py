@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from narxis.core.assessment.intervals import error_growth
+from narxis.core.assessment.expected_error import Outlook, outlooks
+from narxis.core.assessment.intervals import error_growth, on_new_data
 from narxis.core.assessment.scoring import Assessment, scored
 from narxis.core.engine.equations import Equations
 from narxis.core.engine.frame import Frame
@@ -11,12 +12,16 @@ from narxis.core.engine.taming import taming_of
 from narxis.core.engine.terms import longest_lag
 from narxis.core.engine.translation import factors_of
 from narxis.core.estimators.base import Estimator
+from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.job.problem import Checked
+from narxis.core.judging.horizon import LOST
 from narxis.core.kernels.summaries import extremes
 from narxis.core.model.narx.conversion import continuation_of
+from narxis.core.model.narx.holding_out import without_each_block
 from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
 from narxis.core.schema.notation import equation_text, term_text
 from narxis.core.schema.treatments import OF_THE_SEARCH
+from narxis.core.search.dynamics import Unseen
 from narxis.core.search.task import Fit
 
 
@@ -25,9 +30,17 @@ class Assessed(NamedTuple):
     model: Model
     training: Assessment
     test: Assessment | None
+    outlooks: list[Outlook] | None
 
 
-def assess(checked: Checked, fits: list[Fit], estimator: Estimator) -> Assessed:
+def assess(
+    checked: Checked,
+    fits: list[Fit],
+    estimator: Estimator,
+    unseen: Unseen | None = None,
+    horizon: int | None = None,
+) -> Assessed:
+    """`unseen` and `horizon` are the search's, if it has them."""
     frame, treatments = checked.task.frame, checked.options.treatments
     outputs, inputs = frame.names[: frame.outputs], frame.names[frame.outputs :]
     if frame.samples != checked.training.rows:
@@ -43,7 +56,26 @@ def assess(checked: Checked, fits: list[Fit], estimator: Estimator) -> Assessed:
     test = None
     if checked.test is not None:
         test = scored(Frame.of(checked.test, outputs, inputs), dynamics, max_lag)
+    selected = checked.options.candidates.terms is None
+    unseen = unseen or without_each_block(
+        fits, isinstance(estimator, SimulationError), selected, taming is not None
+    )
+    ahead = (
+        outlooks(training, unseen, _measure(training, horizon), checked.task.frame.integrating)
+        if unseen and len(training.spans)
+        else None
+    )
+    ranges = {
+        name: extremes(series)[:2] for name, series in zip(frame.names, frame.series, strict=False)
+    }
     growth = error_growth(training)
+    for output, (name, own) in enumerate(zip(outputs, growth, strict=True)):
+        if own and ahead:
+            span, drift = (
+                ranges[name][1] - ranges[name][0],
+                checked.task.facts.drifts.get(name, 0.0),
+            )
+            growth[output] = on_new_data(own, ahead[output], span, drift)
     # A refit keeps the terms, so it keeps a pole at 1 exactly where this fit has one.
     treatments = treatments.model_copy(
         update={"integrator": _pinned(checked), **dict.fromkeys(OF_THE_SEARCH)}
@@ -57,10 +89,7 @@ def assess(checked: Checked, fits: list[Fit], estimator: Estimator) -> Assessed:
         equations=[_equation(fit, training, growth[fit.design.output]) for fit in fits],
         preparation=preparation,
         sample_period=checked.training.sample_period,
-        ranges={
-            name: extremes(series)[:2]
-            for name, series in zip(frame.names, frame.series, strict=False)
-        },
+        ranges=ranges,
         continuation=taming and continuation_of(taming, frame),
         fitting=Fitting(
             estimator=estimator.model_dump(mode="json", exclude={"chosen"}),
@@ -68,7 +97,15 @@ def assess(checked: Checked, fits: list[Fit], estimator: Estimator) -> Assessed:
             treatments=treatments,
         ),
     )
-    return Assessed(fits, model, training, test)
+    return Assessed(fits, model, training, test, ahead)
+
+
+def _measure(training: Assessment, judged: int | None) -> int | None:
+    """The horizon of the expected error. Feedback alone is no reason not to run free."""
+    if len(training.frame.names) == training.frame.outputs:
+        return 1
+    tracks = all((scores.free_run.rrse or 1) < LOST for scores in training.scores)
+    return None if judged == 1 and tracks else judged
 
 
 def _pinned(checked: Checked) -> bool | None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
-from narxis.core.judging.dynamics import Dynamics
 from narxis.core.judging.folds import Fold, in_runs
 from narxis.core.preparation.check.pilot import lagged, left_by
+from narxis.core.search.dynamics import Dynamics
 
 PARTS = 4
 """Of each block. Their scatter gives the error its standard error."""

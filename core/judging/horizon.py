@@ -7,8 +7,8 @@ import numpy as np
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
-from narxis.core.judging.dynamics import Dynamics
 from narxis.core.judging.folds import in_runs
+from narxis.core.search.dynamics import Dynamics
 
 TRACKING = 0.3
 """The largest RRSE at which a run still follows the plant."""

@@ -8,7 +8,7 @@ import numpy as np
 from narxis.core.arrays import Ints
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.simulator import RUNAWAY, divergence_limit
-from narxis.core.judging.dynamics import Dynamics
+from narxis.core.search.dynamics import Dynamics
 
 _LONGEST = 5000
 _SHORTEST = 500

@@ -13,8 +13,8 @@ from narxis.core.schema.model import Model
 
 if TYPE_CHECKING:
     from narxis.core.engine.program import Run
-    from narxis.core.judging.dynamics import Dynamics
     from narxis.core.model.export.code import Language
+    from narxis.core.search.dynamics import Dynamics
 
 Extremes = dict[str, tuple[float, float, int]]
 """Each signal's lowest and highest value, and how many are missing."""

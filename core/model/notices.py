@@ -1,14 +1,21 @@
 """Signs that new data is unlike the data that a model was trained on."""
 
+import math
+from bisect import bisect_left
+
 import numpy as np
 
 from narxis.core.arrays import Floats
+from narxis.core.assessment.intervals import half_widths
 from narxis.core.data.record import Record
-from narxis.core.schema.model import Model
+from narxis.core.kernels.summaries import extremes
+from narxis.core.schema.model import ErrorGrowth, Model
+from narxis.core.schema.result import Score
 
 _RANGE_MARGIN = 0.02
 _FEWEST_ROWS = 50
-_COVERAGE_SLACK = 0.15
+_LEVEL, _COVERAGE_SLACK = 0.95, 0.15
+_ROUNDING = 1e-6
 
 
 def range_notices(
@@ -32,18 +39,56 @@ def range_notices(
     return counts, warnings
 
 
-def coverage_notices(
-    record: Record, outputs: dict[str, Floats], half_widths: dict[str, Floats], level: float
-) -> list[str]:
-    """A warning for each output whose measured values fall outside its interval far too often."""
-    warnings = []
-    for name, half in half_widths.items():
-        room = half[: record.rows] - np.abs(outputs[name][: record.rows] - record.columns[name])
-        inside, outside = np.count_nonzero(room >= 0), np.count_nonzero(room < 0)
-        rows = inside + outside
-        if rows >= _FEWEST_ROWS and inside / rows < level - _COVERAGE_SLACK:
-            warnings.append(
-                f"Only {inside / rows:.0%} of the measured {name!r} lies inside the "
-                f"{100 * level:g}% interval. The errors here are larger than in training."
+def excess(
+    model: Model, growth: ErrorGrowth, signals: dict[str, Floats], rows: int
+) -> Floats | float:
+    """At each row, how far any signal that it reads has been outside its range, in spans."""
+    furthest: Floats | float = 0.0
+    for name, values in signals.items() if growth.outside else ():
+        low, high = model.ranges.get(name, (0.0, 0.0))
+        lowest, highest, _ = extremes(values)
+        # An integrator's level has no range.
+        if (
+            high > low
+            and (lowest < low or highest > high)
+            and not (growth.per_step and name in model.outputs)
+        ):
+            beyond = np.zeros(rows)
+            beyond[: values.size] = np.fmax(np.maximum(values - high, low - values), 0) / (
+                high - low
             )
-    return warnings
+            furthest = np.maximum(furthest, _recent_peak(beyond, model.max_lag))
+    return furthest
+
+
+def _recent_peak(values: Floats, lags: int) -> Floats:
+    """The largest value over each row and so many before it, by doubling the reach."""
+    reach = 0
+    while reach < min(lags, values.size - 1):
+        step = min(reach + 1, lags - reach)
+        values[step:], reach = np.maximum(values[step:], values[:-step]), reach + step
+    return values
+
+
+def is_suspect(growth: ErrorGrowth, horizon: int | None, score: Score) -> bool:
+    """Whether the error is large enough to be worth comparing row by row."""
+    place = bisect_left(growth.steps, horizon or math.inf)
+    usual = [*growth.rmse, growth.beyond][place] if horizon else min(growth.rmse[-1:] or [0])
+    return bool(score.rmse and score.rrse and score.rrse > _ROUNDING and score.rmse > (usual or 0))
+
+
+def change_notice(name: str, measured: Floats, predicted: Floats, spreads: Floats) -> list[str]:
+    """A warning if the measured output falls outside its 95% interval far too often."""
+    errors = predicted - measured
+    room = half_widths(spreads, _LEVEL) - np.abs(errors)
+    known = ~np.isnan(room)
+    if (rows := np.count_nonzero(known)) < _FEWEST_ROWS or (
+        inside := np.count_nonzero(room >= 0) / rows
+    ) >= _LEVEL - _COVERAGE_SLACK:
+        return []
+    found, expected = (math.sqrt(np.mean(values[known] ** 2)) for values in (errors, spreads))
+    return [
+        f"Only {inside:.0%} of the measured {name!r} lies inside the 95% interval: its RMSE is "
+        f"{found:.3g}, where {expected:.3g} was expected. The plant has changed, or is run in a "
+        "way that the training data did not show. Refit the model on recent data."
+    ]

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from narxis.core.arrays import Ints
-from narxis.core.assessment.intervals import half_widths
+from narxis.core.arrays import Floats, Ints
+from narxis.core.assessment.intervals import half_widths, spreads_at
 from narxis.core.assessment.scoring import score
 from narxis.core.data.record import Record
 from narxis.core.data.signals import listing, require_columns
@@ -16,7 +16,7 @@ from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.model.history import Needs, with_initial
 from narxis.core.model.kind import Compiled
 from narxis.core.model.kinds import kind_of
-from narxis.core.model.notices import coverage_notices, range_notices
+from narxis.core.model.notices import change_notice, excess, is_suspect, range_notices
 from narxis.core.model.predicted import Predicted
 from narxis.core.model.running import Path, Playback
 from narxis.core.preparation.steps import Prepared, prepare_for_prediction, signals_of
@@ -73,11 +73,10 @@ class Predictor:
             else Score()
             for row, name in enumerate(model.outputs)
         }
-        horizons = [self._horizons(path, horizon)[past:]] if options.interval else []
+        ahead = None
         if steps:
             ahead = self._forecast(record, steps)
             outputs = np.hstack((outputs, ahead.outputs[:, -steps:]))
-            horizons.append(self._horizons(ahead, steps)[-steps:])
             diverged_at = ahead.diverged_at if diverged_at is None else diverged_at
 
         spanned = {name: playback.extremes[name][:2] for name in compiled.needs.inputs}
@@ -86,15 +85,27 @@ class Predictor:
         if diverged_at is not None:
             diverged_at -= past
             warnings.append(f"The prediction diverges at row {diverged_at}.")
-        named, widths = {name: outputs[row] for row, name in enumerate(model.outputs)}, None
-        if level := options.interval:
-            widths = {
-                equation.output: half_widths(equation.error_growth, np.hstack(horizons), level)
-                for equation in model.equations
-                if equation.error_growth
-            }
-            warnings += coverage_notices(prepared.record, named, widths, level)
-        return Predicted(prepared, named, widths, metrics, diverged_at, out_of_range, warnings)
+        named = {name: outputs[row] for row, name in enumerate(model.outputs)}
+        widths: dict[str, Floats] = {}
+        for equation in model.equations:
+            name, growth = equation.output, equation.error_growth
+            if not growth or not (options.interval or is_suspect(growth, horizon, metrics[name])):
+                continue
+            horizons = [self._horizons(path, horizon)[past:]]
+            horizons += [self._horizons(ahead, steps)[-steps:]] if ahead else []
+            read = named | {cause: prepared.record.columns[cause] for cause in spanned}
+            spreads = spreads_at(
+                growth, np.hstack(horizons), excess(model, growth, read, rows + steps)
+            )
+            if is_suspect(growth, horizon, metrics[name]):
+                warnings += change_notice(
+                    name, prepared.record.columns[name], named[name][:rows], spreads[:rows]
+                )
+            if options.interval:
+                widths[name] = half_widths(spreads, options.interval)
+        return Predicted(
+            prepared, named, widths or None, metrics, diverged_at, out_of_range, warnings
+        )
 
     def _forecast(self, record: Record, steps: int) -> Path:
         compiled = self._compiled(True)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from narxis.core.schema.base import Report
+from narxis.core.schema.validation import Verdict
 
 Kind = Literal[
     "oversampling",
@@ -21,6 +22,7 @@ Kind = Literal[
     "dead_band",
     "unused_input",
     "short_horizon",
+    "failed_probe",
 ]
 
 
@@ -33,6 +35,8 @@ class Finding(Report):
     """What was seen, and what to do about it."""
     action: str | None = None
     """What the job did about it. Null in the check of a dataset alone."""
+    best_verdict: Verdict = "good"
+    """No model of this data is rated higher."""
     suggested_step: int | None = None
     """For `oversampling`: keep every n-th row."""
     delay: int | None = None

@@ -40,13 +40,17 @@ class Term(Options):
 
 
 class ErrorGrowth(Options):
-    """How the prediction error grew with the horizon on the training data. Intervals use it."""
+    """The error to expect at each horizon. Intervals use it."""
 
     steps: Annotated[list[Annotated[int, Field(ge=1, le=10**9)]], Field(max_length=100)]
     rmse: Annotated[list[Spread], Field(max_length=100)]
     """Entry i holds for horizons above `steps[i - 1]` and up to `steps[i]`."""
     beyond: Spread | None = None
     """For longer horizons. Null where the free run diverged."""
+    per_step: Spread = 0.0
+    """An integrator's error also grows by this much with each step."""
+    outside: Spread = 0.0
+    """A further error, for each span by which a signal lies outside its training range."""
 
 
 class Equation(Options):

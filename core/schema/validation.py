@@ -7,6 +7,7 @@ from narxis.core.schema.base import Figure, Report
 TestKind = Literal["e,e", "u,e", "eu,e", "u2,e", "u2,e2"]
 ErrorKind = Literal["one_step", "free_run"]
 Verdict = Literal["good", "fair", "poor"]
+Repeated = Literal["selection", "fit"]
 
 
 class CorrelationTest(Report):
@@ -36,16 +37,36 @@ class Baselines(Report):
     linear_free_run: Figure
     persistence: Figure
     """The prediction y(k) = y(k-1)."""
+    seasonal_persistence: Figure = None
+    """For a series with a season: the value one season earlier."""
+
+
+class ExpectedError(Report):
+    """The error to expect on new data, over the standard deviation of the training output."""
+
+    rrse: Figure
+    low: Figure
+    high: Figure
+    """Four new records in five should fall between `low` and `high`."""
+    rmse: Figure
+    """In the output's units."""
+    horizon: int | None
+    """Null for a free run. A series has 1, and a plant that no free run can track has a few."""
+    repeated: Repeated
+    """What was done again without each block: the whole `selection`, or the `fit` alone, with an
+    allowance for the selection's optimism."""
 
 
 class Validation(Report):
-    """Residual tests, baselines and a verdict."""
+    """A verdict, and the evidence for it."""
 
     verdict: Verdict
-    """`good`: no fault found. `fair`: usable, with a reservation. `poor`: do not rely on it."""
+    """`good`: fit to use. `fair`: usable, with a reservation. `poor`: do not rely on it."""
     summary: str
     advice: str | None = None
     """The next thing to try."""
+    expected_error: ExpectedError | None = None
+    """Null where there are too few rows to hold any out."""
     errors: ErrorKind = "one_step"
     """Which training errors were tested. With noise on the output alone, the free run's are."""
     rows: int = 0
@@ -53,5 +74,5 @@ class Validation(Report):
     band: Figure = None
     """The 95% band for a single lag, 1.96 / sqrt(rows)."""
     tests: list[CorrelationTest] = []
-    """Empty where the fit is exact or the record too short."""
+    """Those that had the rows to fail. Empty where the fit is exact."""
     baselines: Baselines

@@ -14,6 +14,7 @@ from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.data_check import Finding
 from narxis.core.schema.search import SearchReport
 from narxis.core.schema.treatments import Treatments
+from narxis.core.search.dynamics import Unseen
 
 
 class Cost(NamedTuple):
@@ -88,6 +89,8 @@ class Proposal(NamedTuple):
     """What only the search could tell of the data."""
     horizon: int | None = None
     """How far ahead the model was judged, where a free run cannot track."""
+    unseen: Unseen | None = None
+    """From a search that repeated its selection without each block."""
 
     def fitted(self, monitor: Monitor) -> list[Fit]:
         estimates = self.estimator.estimate(self.designs, monitor)

@@ -13,7 +13,7 @@ from narxis.core.schema.candidates import Candidates, Start
 from narxis.core.schema.model import Model
 
 if TYPE_CHECKING:
-    from narxis.core.judging.dynamics import Dynamics
+    from narxis.core.search.dynamics import Dynamics
 
 
 @dataclass

@@ -50,6 +50,7 @@ def drift(case: Case) -> list[Finding]:
         rise = float(shift[0])
         case.mend({output: case.clean.columns[output] + shift})
         if case.acts_on("drift"):
+            case.facts.drifts[output] = float(np.sqrt(np.mean(shift**2)))
             case.treat({output: case.treated.columns[output] + shift})
         message = (
             f"{output!r} drifts over a range of {np.ptp(shift):.3g} that its inputs do not "
@@ -62,7 +63,11 @@ def drift(case: Case) -> list[Finding]:
         )
         findings.append(
             Finding(
-                kind="drift", signals=[output], message=message, action=case.action("drift", done)
+                kind="drift",
+                best_verdict="fair",
+                signals=[output],
+                message=message,
+                action=case.action("drift", done),
             )
         )
     return findings

@@ -51,6 +51,12 @@ def duplicates(case: Case) -> list[Finding]:
             )
             action = "None is possible. The model holds while they move together."
             findings.append(
-                Finding(kind="weak_excitation", signals=names, message=message, action=action)
+                Finding(
+                    kind="weak_excitation",
+                    best_verdict="fair",
+                    signals=names,
+                    message=message,
+                    action=action,
+                )
             )
     return findings

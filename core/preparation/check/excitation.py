@@ -62,6 +62,7 @@ def weak_excitation(case: Case) -> list[Finding]:
             findings.append(
                 Finding(
                     kind="weak_excitation",
+                    best_verdict="fair",
                     signals=[name],
                     message=message,
                     action="None is possible. The model holds near that frequency.",
@@ -73,6 +74,7 @@ def weak_excitation(case: Case) -> list[Finding]:
         findings.append(
             Finding(
                 kind="weak_excitation",
+                best_verdict="fair",
                 signals=[name],
                 message=message,
                 action=case.action("excitation", done),

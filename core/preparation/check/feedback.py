@@ -35,8 +35,8 @@ _CRISP = 0.05
 _MIRRORED = 0.03
 _AS_WELL = 1.5
 """Errors within this factor of each other count as alike."""
-_ROUGH = 0.2
-"""In standard deviations of the input."""
+_SMOOTH, _ROUGH = 0.005, 0.2
+"""What the input's own past leaves of it, in its standard deviations."""
 _SLIGHTEST = 0.02
 """Outputs that explain a smaller share of the input's moves bias nothing."""
 _ROUNDING = 1e-4
@@ -87,7 +87,13 @@ def feedback(case: Case) -> list[Finding]:
             case.onsets |= {(output, name): Onset(0, 0.0) for output in outputs}
             action = "None is possible. Do not use the model."
             findings.append(
-                Finding(kind="weak_excitation", signals=[name], message=message, action=action)
+                Finding(
+                    kind="weak_excitation",
+                    best_verdict="poor",
+                    signals=[name],
+                    message=message,
+                    action=action,
+                )
             )
     return findings
 
@@ -105,7 +111,13 @@ def _mirrored(case: Case, name: str, outputs: list[str]) -> list[Finding]:
             )
             action = "It was taken for a plant. If it is a controller, set treatments.feedback."
             return [
-                Finding(kind="feedback", signals=[name, output], message=message, action=action)
+                Finding(
+                    kind="feedback",
+                    best_verdict="fair",
+                    signals=[name, output],
+                    message=message,
+                    action=action,
+                )
             ]
     return []
 
@@ -123,6 +135,7 @@ def _finding(case: Case, name: str, output: str, at_once: bool, seen: bool) -> F
     )
     return Finding(
         kind="feedback",
+        best_verdict="fair",
         signals=[name, output],
         message=message,
         action=case.action("feedback", done),
@@ -197,7 +210,13 @@ def _by_its_law(
         jumps = crisp if exact else remembers or present.rms_share > 2 * present.share
         if jumps and (output := _opposed(case, name, outputs, present.outputs, True)):
             return _Loop(output, True, exact)
-    if past.share <= _TELLING and (output := _opposed(case, name, outputs, past.outputs, False)):
+    # A computed input that its own past gives so closely holds no noise of any sensor.
+    noisy = alone.std() > _SMOOTH
+    if (
+        noisy
+        and past.share <= _TELLING
+        and (output := _opposed(case, name, outputs, past.outputs, False))
+    ):
         return _Loop(output, False, past.rms_share < _EXACT)
     return None
 

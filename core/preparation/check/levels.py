@@ -27,6 +27,12 @@ def levels(case: Case) -> list[Finding]:
             )
             action = case.action("excitation", f"No term has it to a power above {count - 1}.")
             findings.append(
-                Finding(kind="few_levels", signals=[name], message=message, action=action)
+                Finding(
+                    kind="few_levels",
+                    best_verdict="fair",
+                    signals=[name],
+                    message=message,
+                    action=action,
+                )
             )
     return findings

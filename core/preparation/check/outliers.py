@@ -80,6 +80,7 @@ def _finding(case: Case, name: str, runs: Ints) -> Finding:
     done = f"{rows.size} of its rows were treated as missing."
     return Finding(
         kind="outliers",
+        best_verdict="good" if case.acts_on("outliers") else "fair",
         signals=[name],
         message=message,
         action=case.action("outliers", done),

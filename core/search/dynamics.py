@@ -1,11 +1,12 @@
 """All that judging and assessment know of a model."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.program import Run
+from narxis.core.schema.validation import Repeated
 
 
 class Dynamics(Protocol):
@@ -28,8 +29,10 @@ class Dynamics(Protocol):
     def free_run(self, frame: Frame, warmup: int, limit: Floats | None = None) -> Run:
         """Simulate from the inputs alone. A stretch is blank from where it passes `limit`."""
 
-    def one_step_errors(self, frame: Frame, warmup: int, place: int) -> Floats | None:
-        """Zero in each warm-up; None if they blow up."""
+    def one_step_errors(
+        self, frame: Frame, warmup: int, place: int, noise: bool = True
+    ) -> Floats | None:
+        """With or without the noise model. Zero in each warm-up; None if they blow up."""
 
     def squared_errors(
         self, frame: Frame, errors: Sequence[Floats], runs: tuple[Ints, Ints], largest: Floats
@@ -38,3 +41,13 @@ class Dynamics(Protocol):
 
         `errors` are the one-step errors, and no miss counts as more than `largest`.
         """
+
+
+class Unseen(NamedTuple):
+    """Blocks of the training data, each with the model that was made without it."""
+
+    runs: list[tuple[Frame, Dynamics]]
+    warmup: int
+    repeated: Repeated
+    optimism: float = 1.0
+    """What the errors must be multiplied by, for a selection that did see the blocks."""
