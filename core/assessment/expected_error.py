@@ -81,9 +81,9 @@ def outlooks(
         error, per_step = fitted * measure.ratio * unseen.optimism, 0.0
         if output in integrating and horizon is None:
             # What a run adds to the noise is taken for a ramp, which a longer run continues.
-            per_step = math.sqrt(3 * max(error**2 - step.fitted**2, 0)) / length
+            per_step = math.sqrt(3 * max(_typical(run.held_out) ** 2 - step.fitted**2, 0)) / length
             error = max(error, per_step * np.diff(training.spans).max() / math.sqrt(3))
-        error *= measure.allowance(_UNEVEN_ERROR)
+        error = min(error * measure.allowance(_UNEVEN_ERROR), _WIDEST * spread)
         reach = math.exp(_T_80 * max(measure.scatter, _CHANCE_SCATTER / 2))
         reach *= measure.allowance(_UNEVEN_ERROR)
         expected = ExpectedError(

@@ -5,12 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from narxis.core.auto.findings import not_pinned
 from narxis.core.auto.lags import LONGEST_ORDER
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.search import FIT_ROWS, AutoSearch
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Variable
 from narxis.core.errors import InvalidInput
+from narxis.core.judging.choice import EXACT_ERROR
 from narxis.core.judging.folds import SEARCH_ROWS
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates
@@ -21,6 +23,9 @@ from narxis.core.search.task import Algorithm, Cost, Proposal, Task
 from narxis.core.selectors.floating import Floating
 
 _FEWEST_ROWS = 20
+_COST_OF_A_POLE = 1.5
+"""A pole at 1 bars every product of the output. It is given up if it makes the held-out error so
+many times larger, which the random walk of a true integrator seldom does."""
 
 
 class Auto(Algorithm):
@@ -70,7 +75,21 @@ class Auto(Algorithm):
             return Floating().search(task, monitor)
         if task.estimator and task.estimator.chosen:
             task = replace(task, estimator=None)
-        return AutoSearch(task, self.effort, monitor).run()
+        if not task.frame.integrating or task.treatments.integrator or task.facts.step_test:
+            return AutoSearch(task, self.effort, monitor).run()
+        pinned = AutoSearch(task, self.effort, monitor.part("pinned", 0, 0.5)).run()
+        if monitor.stopped():
+            return pinned
+        unpinned = replace(task, frame=replace(task.frame, integrating=frozenset()))
+        free = AutoSearch(unpinned, self.effort, monitor.part("free", 0.5, 1)).run()
+        assert pinned.choice and free.choice
+        if (
+            monitor.stopped()
+            or pinned.choice.held_out_rrse
+            <= _COST_OF_A_POLE * free.choice.held_out_rrse + EXACT_ERROR
+        ):
+            return pinned
+        return free._replace(findings=(*free.findings, *not_pinned(task)))
 
 
 def _least_space(task: Task, output: int) -> Space:

@@ -24,7 +24,7 @@ def report(
     stop_reason: StopReason,
 ) -> Result:
     frame, (fits, model, training, test, outlooks) = checked.task.frame, assessed
-    findings = [*findings, *proposal.findings]
+    findings = [*{one.message: one for one in [*findings, *proposal.findings]}.values()]
     equations = [
         EquationResult(
             **dict(model.equations[output]),

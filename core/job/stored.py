@@ -78,7 +78,7 @@ def assess(
             growth[output] = on_new_data(own, ahead[output], span, drift)
     # A refit keeps the terms, so it keeps a pole at 1 exactly where this fit has one.
     treatments = treatments.model_copy(
-        update={"integrator": _pinned(checked), **dict.fromkeys(OF_THE_SEARCH)}
+        update={"integrator": _pinned(fits[0].design.frame), **dict.fromkeys(OF_THE_SEARCH)}
     )
     preparation = checked.options.preparation
     model = Model(
@@ -108,9 +108,8 @@ def _measure(training: Assessment, judged: int | None) -> int | None:
     return None if judged == 1 and tracks else judged
 
 
-def _pinned(checked: Checked) -> bool | None:
+def _pinned(frame: Frame) -> bool | None:
     """None where only some outputs integrate, which the diagnosis must then tell again."""
-    frame = checked.task.frame
     return {0: False, frame.outputs: True}.get(len(frame.integrating))
 
 

@@ -86,7 +86,7 @@ class Proposal(NamedTuple):
     estimator: Estimator
     choice: Judged | None = None
     findings: tuple[Finding, ...] = ()
-    """What only the search could tell of the data."""
+    """What only the search could tell. One with the same message replaces the diagnosis's."""
     horizon: int | None = None
     """How far ahead the model was judged, where a free run cannot track."""
     unseen: Unseen | None = None

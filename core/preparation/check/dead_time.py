@@ -14,6 +14,8 @@ from narxis.core.preparation.check.pilot import EVIDENT, bridged, lagged
 from narxis.core.schema.data_check import Finding
 
 _WINDOW_ROWS = 4_000
+_GLANCE_ROWS, _PLAIN = 600, 0.3
+"""An input whose first lags plainly explain a quarter of what is left needs no long scan."""
 _MOST_PAIRS = 256
 _OUTPUT_LAGS = 4
 _TAPS = 3
@@ -69,7 +71,18 @@ def onset(case: Case, output: str, cause: str, first: int = 0) -> Onset:
 
     It counts as a dead time only if no delay fits clearly worse, or the response starts sharply.
     """
-    gains = _gains(case, output, cause)
+    if case.clean.rows > 2 * _GLANCE_ROWS:
+        glance = _gains(case, output, cause, _GLANCE_ROWS, 2 * _SHORTEST)
+        if (
+            glance is not None
+            and glance[first:_SHORTEST].max() - glance[_SHORTEST:].max() > _PLAIN * _GLANCE_ROWS
+        ):
+            return Onset(
+                0, float(glance[first:].max()) * min(case.clean.rows, _WINDOW_ROWS) / _GLANCE_ROWS
+            )
+    gains = _gains(
+        case, output, cause, _WINDOW_ROWS, min(case.clean.rows // 3, MAX_LAG - _HEADROOM)
+    )
     if gains is None or not (gains := gains[first:]).max() > EVIDENT + 4 * _TAPS:
         return Onset(0, 0.0)
     best = float(gains.max())
@@ -86,15 +99,14 @@ def onset(case: Case, output: str, cause: str, first: int = 0) -> Onset:
     return Onset(delay if delay >= _SHORTEST and alone and (sharp or needed) else 0, best)
 
 
-def _gains(case: Case, output: str, cause: str) -> Floats | None:
+def _gains(case: Case, output: str, cause: str, width: int, longest: int) -> Floats | None:
     """For each delay, how far the input lowers N ln RSS beside the output's past and the others.
 
     The response is a few taps and first-order lags, of the input and of its square, so that
     neither a slow plant nor an even nonlinearity hides it.
     """
     others = {name: delay for name, delay in case.causes(output).items() if name != cause}
-    longest = min(case.clean.rows // 3, MAX_LAG - _HEADROOM)
-    window = _liveliest(case.scaled(cause), longest)
+    window = _liveliest(case.scaled(cause), width, longest)
     stretches = case.clean.stretches([output]) + np.array([_OUTPUT_LAGS, 0])
     spans = stretches.clip(window.start, window.stop)
     rows = rows_of(spans := spans[spans[:, 1] > spans[:, 0]])
@@ -130,12 +142,12 @@ def _gains(case: Case, output: str, cause: str) -> Floats | None:
     return np.asarray(rows.size * np.log((rss + floor) / (np.maximum(rss - explained, 0) + floor)))
 
 
-def _liveliest(values: Floats, lead: int) -> range:
+def _liveliest(values: Floats, width: int, lead: int) -> range:
     """The rows that can hold most of the response to the signal's moves."""
-    if values.size <= _WINDOW_ROWS:
+    if values.size <= width:
         return range(values.size)
-    starts = np.arange(0, values.size - 1, _WINDOW_ROWS // 8)
+    starts = np.arange(0, values.size - 1, width // 8)
     travelled = np.add.reduceat(np.nan_to_num(np.abs(np.diff(values))), starts)
-    moved = np.convolve(travelled, np.ones(8 - 8 * lead // _WINDOW_ROWS), "valid")
-    start = min(int(starts[np.argmax(moved >= 0.8 * moved.max())]), values.size - _WINDOW_ROWS)
-    return range(start, start + _WINDOW_ROWS)
+    moved = np.convolve(travelled, np.ones(8 - 8 * lead // width), "valid")
+    start = min(int(starts[np.argmax(moved >= 0.8 * moved.max())]), values.size - width)
+    return range(start, start + width)

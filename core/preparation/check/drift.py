@@ -26,6 +26,8 @@ _TAPS = 6
 _LAG_RATIO = 2.5
 _SLOWEST_LAG = 1 / 8
 """Of the record. Whatever is slower cannot be told from a baseline."""
+_WORTH_A_LOOK = 12.0
+"""In N ln RSS: twice what chance gives a baseline in the model of how the output settles."""
 _SMALLEST = 0.04
 """In standard deviations of the output. Less does a model no harm."""
 _SMOOTH = 12.0
@@ -41,6 +43,8 @@ def drift(case: Case) -> list[Finding]:
     findings, forced = [], bool(case.treatments.drift)
     for output in case.varying(case.outputs):
         settling = case.settlings[output]
+        if not (forced or (settling and settling.baseline_evidence > _WORTH_A_LOOK)):
+            continue
         leak = max(settling.beside_drift.value if settling else 0.0, forced * SETTLED)
         if leak < SETTLED or (series := _baseline(case, output, leak, forced)) is None:
             continue

@@ -24,16 +24,18 @@ def integrators(case: Case) -> list[Finding]:
         case.settlings[output] = None
         if case.acts_on("integrator"):
             case.facts.integrating.add(output)
-        message = (
-            f"{output!r} does not settle: a steady input keeps it moving, so it has no steady gain."
-            if seen
-            else f"The job says that {output!r} integrates, which the data does not show."
-        )
         action = case.action("integrator", "The model has a pole at exactly 1.")
-        findings.append(
-            Finding(kind="integrator", signals=[output], message=message, action=action)
-        )
+        findings.append(integrator_finding(output, action, seen))
     return findings
+
+
+def integrator_finding(output: str, action: str, seen: bool = True) -> Finding:
+    message = (
+        f"{output!r} does not settle: a steady input keeps it moving, so it has no steady gain."
+        if seen
+        else f"The job says that {output!r} integrates, which the data does not show."
+    )
+    return Finding(kind="integrator", signals=[output], message=message, action=action)
 
 
 def _integrates(settling: Settling) -> bool:
@@ -41,7 +43,7 @@ def _integrates(settling: Settling) -> bool:
 
     A stable plant that drifts also shows little leak, but then its inputs' effect does not last.
     """
-    (leak, doubt), (hidden, hidden_doubt), drive = settling
+    (leak, doubt), (hidden, hidden_doubt), drive, _ = settling
     return (
         drive > _CERTAIN
         and abs(leak) < max(_CERTAIN * doubt, _SLOWEST_LEAK)

@@ -41,11 +41,9 @@ def outliers(case: Case) -> list[Finding]:
     for name in [name for name in case.outputs if name in case.suspects]:
         faults[name] = case.suspects[name][_output_faults(case, name, events)]
         case.mend({name: without(case.given.columns[name], faults[name])})
-    if any(
-        len(faults[name]) < len(runs)
-        for name, runs in case.suspects.items()
-        if name in case.outputs
-    ):
+    restored = any(len(faults[o]) < len(case.suspects[o]) for o in case.outputs if o in faults)
+    if restored and any(found.delay for found in case.onsets.values()):
+        # The spikes that turned out to be real may be the start of the response.
         find_onsets(case)
     case.suspects = {name: runs for name, runs in faults.items() if len(runs)}
     if case.acts_on("outliers"):

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from narxis.core.arrays import Floats
 from narxis.core.preparation.check.coarse import Coarse, slow_shapes
-from narxis.core.preparation.check.pilot import lagged
+from narxis.core.preparation.check.pilot import evidence, lagged
 
 SETTLED = 35.0
 """A record of fewer time constants cannot tell a slow baseline from the plant."""
@@ -26,6 +27,7 @@ class Settling(NamedTuple):
     """A drift hides a leak, which shows again beside a slow baseline."""
     drive: float
     """The t value of the strongest input's lasting effect."""
+    baseline_evidence: float
 
     @classmethod
     def of(cls, coarse: Coarse) -> "Settling | None":
@@ -48,14 +50,15 @@ class Settling(NamedTuple):
             return None
         gram, products = columns @ columns.T + 1e-9 * np.eye(len(columns)), columns @ moves[0]
 
-        def fitted(count: int) -> tuple[Leak, float]:
+        def fitted(count: int) -> tuple[Leak, float, Floats]:
             inverse = np.linalg.inv(gram[:count, :count])
             coefficients = inverse @ products[:count]
             errors = moves[0] - coefficients @ columns[:count]
             spreads = np.sqrt(np.abs(inverse.diagonal()) * (errors @ errors) / (rows.size - count))
             scale = level.size / max(1 - coefficients[len(lasting) :][:_LAGS].sum(), 1e-9)
             drive = np.abs(coefficients / spreads)[1 : len(lasting)].max()
-            return Leak(-coefficients[0] * scale, spreads[0] * scale), drive
+            return Leak(-coefficients[0] * scale, spreads[0] * scale), drive, errors
 
-        leak, drive = fitted(len(columns) - _BASELINE_DEGREE)
-        return cls(leak, fitted(len(columns))[0], drive)
+        leak, drive, errors = fitted(len(columns) - _BASELINE_DEGREE)
+        beside_drift, _, fewer = fitted(len(columns))
+        return cls(leak, beside_drift, drive, evidence(errors, fewer))

@@ -23,7 +23,7 @@ from narxis.core.preparation.check.pilot import (
 _ORDER = 6
 _PRODUCT_LAGS = 3
 _ROWS_PER_LAG = 25
-_FITTED_ROWS = 3_000
+_FITTED_ROWS = 1_500
 WILD = 30.0
 
 
