@@ -23,7 +23,7 @@ from narxis.core.search.task import Algorithm, Cost, Proposal, Task
 from narxis.core.selectors.floating import Floating
 
 _FEWEST_ROWS = 20
-_COST_OF_A_POLE = 1.5
+_COST_OF_A_POLE = 2.5
 """A pole at 1 bars every product of the output. It is given up if it makes the held-out error so
 many times larger, which the random walk of a true integrator seldom does."""
 

@@ -146,8 +146,10 @@ class Finish:
         model = [
             self._with_noise(*pair) for pair in zip(winner.model, winner.by_free_run, strict=True)
         ]
-        findings = search_findings(self.task, self.scopes, winner.model, horizon)
         estimator = self._estimator(winner, horizon)
+        # An integrator is judged on short runs only to steady the choice.
+        horizon = None if self.task.facts.integrating else horizon
+        findings = search_findings(self.task, self.scopes, winner.model, horizon)
         return Proposal(
             _designs(self.frame, model), evidence, 0.9, estimator, judged, findings, horizon
         )

@@ -38,6 +38,7 @@ _ESTABLISHED = 0.75
 """The repeatability at which a sparse structure counts as the plant's own."""
 _FITTING = 0.4
 """Below this repeatability, a model's faults outweigh the bias that feedback gives a free run."""
+_INTEGRATOR_RUNS, _SHORTEST_RUN = 25, 60
 _MOST_PROBED = 60
 _RACES = 0.9
 """Their share of the work."""
@@ -139,6 +140,9 @@ class AutoSearch:
             or min(anchor.repeatability for anchor in self._anchors) >= _FITTING
         ):
             return 1
+        if self._task.facts.integrating:
+            # Over a whole block, the random walk of its disturbances would outweigh the model.
+            return max(self._frame.samples // _INTEGRATOR_RUNS, _SHORTEST_RUN, self._warmup)
         # Each run has a warm-up of its own, which must not be most of the work.
         forecast = max(FORECAST_HORIZON, self._warmup // 4)
         return forecast if len(self._frame.names) == self._frame.outputs else None
@@ -190,7 +194,7 @@ class AutoSearch:
 
         # A plant that needs a short horizon may well run away with no controller.
         driven = len(self._frame.names) > self._frame.outputs
-        return chosen(steps_of(race.tracks), bool if driven and trial.horizon else passes)
+        return chosen(steps_of(race.tracks), bool if driven and trial.horizon and not self._task.facts.integrating else passes)
 
     def _race(self, trial: Trial, anchor: Anchor, monitor: Monitor) -> Race:
         scope, race = anchor.scope, Race(trial, self._running, self._effort, monitor)
