@@ -10,12 +10,16 @@ from narxis.core.arrays import Floats
 from narxis.core.assessment.scoring import Assessment, row_index
 from narxis.core.engine.frame import Frame
 from narxis.core.judging.folds import in_runs
+from narxis.core.judging.horizon import memory
 from narxis.core.schema.validation import ExpectedError
 from narxis.core.search.dynamics import Dynamics, Unseen
 
 _WIDEST = 2.0
 """In standard deviations of the output: the most that a block's error counts for."""
 _ROUNDING = 1e-12
+_UNFORGOTTEN = 0.99
+_ACCUMULATION = 0.75
+"""Errors add up between a random walk's square root of time and a ramp."""
 _T_80 = 1.64
 """Student's t for 80% from four blocks."""
 _CHANCE_SCATTER, _UNEVEN_SCATTER = 0.15, 0.35
@@ -70,6 +74,8 @@ def outlooks(
     spreads = np.array([series[rows].std() or 1.0 for series in frame.series[: frame.outputs]])
     errors = np.fmin([near, far], _WIDEST * spreads) + _ROUNDING * spreads
     length = np.mean([np.diff(block.spans(unseen.warmup)).max() for block, _ in unseen.runs])
+    repeats = (np.diff(training.spans).max() / length) ** _ACCUMULATION
+    kept = memory(training.model, unseen.runs[0][0], unseen.warmup, spreads)
     found = []
     for output, spread in enumerate(spreads.tolist()):
         step, run = (_Blocks(own[:-1], own[-1]) for own in errors[:, :, output])
@@ -79,10 +85,15 @@ def outlooks(
             rmse = training.scores[output].one_step.rmse
             measure, fitted = step, _WIDEST * spread if rmse is None else rmse
         error, per_step = fitted * measure.ratio * unseen.optimism, 0.0
-        if output in integrating and horizon is None:
-            # What a run adds to the noise is taken for a ramp, which a longer run continues.
-            per_step = math.sqrt(3 * max(_typical(run.held_out) ** 2 - step.fitted**2, 0)) / length
-            error = max(error, per_step * np.diff(training.spans).max() / math.sqrt(3))
+        # What a run adds to the noise goes on growing in a plant that is slower than a block.
+        added, carried = math.sqrt(max(_typical(run.held_out) ** 2 - step.fitted**2, 0)), 1.0
+        if horizon is None:
+            share = 1.0 if output in integrating else float(kept[output])
+            growth = repeats if share > _UNFORGOTTEN else (1 - share**repeats) / (1 - share)
+            carried = max(math.hypot(step.fitted, growth * added) / error, 1)
+            if output in integrating:
+                per_step = math.sqrt(3) * added / length
+        error *= carried
         error = min(error * measure.allowance(_UNEVEN_ERROR), _WIDEST * spread)
         reach = math.exp(_T_80 * max(measure.scatter, _CHANCE_SCATTER / 2))
         reach *= measure.allowance(_UNEVEN_ERROR)
@@ -97,7 +108,7 @@ def outlooks(
         one_step, ahead = (
             own.ratio * unseen.optimism * own.allowance(_UNEVEN_INTERVAL) for own in (step, run)
         )
-        found.append(Outlook(expected, one_step, ahead, per_step))
+        found.append(Outlook(expected, one_step, ahead * (1 if per_step else carried), per_step))
     return found
 
 

@@ -99,7 +99,9 @@ def on_new_data(growth: ErrorGrowth, outlook: Outlook, span: float, drift: float
     # The held-out ratio moves from its one-step value to the far one as a run forgets its start.
     forgotten = np.maximum(
         1 - 1 / np.sqrt(steps),
-        np.clip((trained - trained[0]) / (np.nanmax(trained) - trained[0] + 1e-300), 0, 1),
+        np.clip(
+            (trained - trained[0]) / (np.nanmax(trained) - trained[0] + 1e-12 * span + 1e-300), 0, 1
+        ),
     )
     ratios = outlook.one_step + (outlook.ahead - outlook.one_step) * forgotten
     *rmse, beyond = np.hypot(trained * ratios, drift * forgotten).tolist()

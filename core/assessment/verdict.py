@@ -33,6 +33,8 @@ _KEEN_LIMIT = 0.3
 """Tests with wider limits would miss a correlation that explains a tenth of the error."""
 _STEADY = 1.4
 """At the noise floor, the held-out error is within this factor of the training error."""
+_EVEN = 2.2
+"""Likewise the top of its range, against the error itself."""
 _GRADES: tuple[Verdict, ...] = ("poor", "fair", "good")
 
 
@@ -214,6 +216,7 @@ class Dossier:
         keen = [test for test in self.tests if test.limit <= _KEEN_LIMIT]
         fitted = self._measured(self.training).rmse or 0
         steady = expected.horizon not in (None, 1) or (expected.rmse or 0) <= _STEADY * fitted
+        steady &= (expected.high or 0) <= _EVEN * (expected.rrse or 0)
         return (
             {"e,e", "u,e"} <= {test.kind for test in keen}
             and steady

@@ -194,7 +194,10 @@ class AutoSearch:
 
         # A plant that needs a short horizon may well run away with no controller.
         driven = len(self._frame.names) > self._frame.outputs
-        return chosen(steps_of(race.tracks), bool if driven and trial.horizon and not self._task.facts.integrating else passes)
+        return chosen(
+            steps_of(race.tracks),
+            bool if driven and trial.horizon and not self._task.facts.integrating else passes,
+        )
 
     def _race(self, trial: Trial, anchor: Anchor, monitor: Monitor) -> Race:
         scope, race = anchor.scope, Race(trial, self._running, self._effort, monitor)

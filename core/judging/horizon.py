@@ -15,7 +15,7 @@ TRACKING = 0.3
 LOST = 0.6
 """A free run with a larger RRSE has lost it."""
 _HORIZONS = (2, 4, 8, 16, 32, 64)
-_NUDGE, _GROWTH = 1e-9, 1e4
+_NUDGE, _GROWTH = 1e-6, 1e3
 """A chaotic or unstable run magnifies a nudge of its start this much, and any other forgets it."""
 
 
@@ -30,13 +30,25 @@ def run_error(
     return np.inf if run.diverged_at is not None else float(errors.max())
 
 
-def is_sensitive(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> bool:
+def _nudged(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> Floats:
+    """Outputs x rows: how much of a small change in the starting outputs is left in a free run."""
     series = list(frame.series)
     for output in model.outputs:
         series[output] = series[output] + _NUDGE * spread[output]
     first, second = (model.free_run(one, warmup) for one in (frame, replace(frame, series=series)))
-    apart = np.abs(first.outputs - second.outputs) / spread[model.outputs, np.newaxis]
-    return bool((apart > _GROWTH * _NUDGE).any())
+    apart = np.abs(first.outputs - second.outputs) / (_NUDGE * spread[model.outputs, np.newaxis])
+    return np.asarray(np.nan_to_num(apart))
+
+
+def is_sensitive(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> bool:
+    return bool((_nudged(model, frame, warmup, spread) > _GROWTH).any())
+
+
+def memory(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> Floats:
+    """For each output, the share of its start that the longest run of the frame ends with."""
+    spans = frame.spans(warmup)
+    last = spans[np.diff(spans).argmax(), 1] - 1
+    return np.minimum(_nudged(model, frame, warmup, spread)[:, last], 1)
 
 
 def tracking_horizon(model: Dynamics, frame: Frame, warmup: int, spread: Floats) -> int | None:
