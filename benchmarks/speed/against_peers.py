@@ -67,7 +67,8 @@ def fit_seconds(problem: Problem) -> float:
 
     def fit():
         checked = check(problem)
-        checked.options.algorithm.run(checked.task, Monitor.start())
+        monitor = Monitor.start()
+        checked.options.algorithm.search(checked.task, monitor).fitted(monitor)
 
     with thread_budget(1):
         return best_seconds(fit)

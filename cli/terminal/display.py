@@ -79,6 +79,8 @@ def show_result(result: Result) -> None:
         say("Warning: ", warning, "bold yellow")
     for finding in result.data_check.findings if result.data_check else []:
         say("Data: ", finding.message)
+        if finding.action:
+            say("Done: ", finding.action)
     footer = [f"Algorithm {result.options['algorithm']['name']}", f"seed {result.options['seed']}"]
     say(", ".join(footer + [f"model {result.model_id}"] * bool(result.model_id)), "", "dim")
 

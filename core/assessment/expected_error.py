@@ -9,7 +9,7 @@ import numpy as np
 from narxis.core.arrays import Floats
 from narxis.core.assessment.scoring import Assessment, row_index
 from narxis.core.engine.frame import Frame
-from narxis.core.judging.folds import in_runs
+from narxis.core.judging.folds import BLOCKS, in_runs
 from narxis.core.judging.horizon import memory
 from narxis.core.schema.validation import ExpectedError
 from narxis.core.search.dynamics import Dynamics, Unseen
@@ -86,13 +86,15 @@ def outlooks(
             measure, fitted = step, _WIDEST * spread if rmse is None else rmse
         error, per_step = fitted * measure.ratio * unseen.optimism, 0.0
         # What a run adds to the noise goes on growing in a plant that is slower than a block.
-        added, carried = math.sqrt(max(_typical(run.held_out) ** 2 - step.fitted**2, 0)), 1.0
+        noise, carried = min(step.fitted, run.fitted), 1.0
         if horizon is None:
+            added = math.sqrt(max(_typical(run.held_out) ** 2 - noise**2, 0))
             share = 1.0 if output in integrating else float(kept[output])
             growth = repeats if share > _UNFORGOTTEN else (1 - share**repeats) / (1 - share)
-            carried = max(math.hypot(step.fitted, growth * added) / error, 1)
+            carried = max(math.hypot(noise, growth * added) / error, 1)
             if output in integrating:
-                per_step = math.sqrt(3) * added / length
+                # The noise alone leaves its slope uncertain by about this much.
+                per_step = math.sqrt(3) * max(added, noise / BLOCKS) / length
         error *= carried
         error = min(error * measure.allowance(_UNEVEN_ERROR), _WIDEST * spread)
         reach = math.exp(_T_80 * max(measure.scatter, _CHANCE_SCATTER / 2))

@@ -7,13 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from narxis.core.auto.routes import Model, OutputRoute, Route, Stop, least_squares
+from narxis.core.auto.routes import OutputRoute, Stop, least_squares
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.track import as_json, from_json
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import process_part
-from narxis.core.engine.terms import Polynomial, longest_lag
-from narxis.core.estimators.simulation_error import Shooting
+from narxis.core.engine.terms import Polynomial
 from narxis.core.judging.folds import Fold
 from narxis.core.progress.monitor import Monitor
 from narxis.core.search.narmax import JointSearch
@@ -112,23 +111,3 @@ class Anchored(OutputRoute):
     def equations(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
         if not done:
             yield self._finished(frame, self.anchor.on(frame), stop)
-
-
-@dataclass(frozen=True)
-class Coupled(Route):
-    """Equations that may hold each other's outputs."""
-
-    anchors: tuple[Anchor, ...]
-
-    @property
-    def structure(self) -> str:
-        return "coupled floating search"
-
-    def models(self, frame: Frame, done: list[Model], stop: Stop) -> Iterator[Model]:
-        if done:
-            return
-        model = [anchor.on(frame) for anchor in self.anchors]
-        if self.by_free_run:
-            warmup = longest_lag(term for part in model for term in part.terms)
-            model = Shooting(frame, model, warmup).refined(self.horizon, stop)
-        yield model

@@ -16,8 +16,8 @@ from narxis.core.judging.folds import thinned
 from narxis.core.preparation.check.case import Facts
 
 LONGEST_ORDER = 16
-LONGEST_LINEAR_ORDER = 32
-_ROWS_FOR_LONGEST = 2_000
+LONGEST_LINEAR_ORDER, _ROWS_FOR_LONGEST = 32, 2_000
+"""A structure with many modes needs more lags, which a long record can afford."""
 _FAR = (20, 26, 34, 44, 58, 76)
 _ROWS_KEPT_BY_FAR = 0.94
 _NEAR = 5

@@ -24,6 +24,7 @@ _SAMPLED_ROWS = 20_000
 _HELD = 0.2
 """An input that changes in a smaller share of its rows counts as held."""
 _MOST_CORNERED, _CORNER_LAGS = 6, 3
+_SPREAD_LAGS = (4, 7, 11)
 _NOISE_LAGS = 4
 _LONGEST_NOISE_MODEL = 6
 _KNOT_QUANTILES = (0.15, 0.35, 0.5, 0.65, 0.85)
@@ -38,7 +39,8 @@ class Family(NamedTuple):
     centred: bool = True
     shape: Literal["plain", "input", "hinge", "switch", "far", "root"] = "plain"
     """`input` multiplies only inputs, which cannot upset stability; `hinge` adds abs(x - knot);
-    `switch` adds abs and sign about zero, times each variable."""
+    `switch` adds abs and sign about zero, and `root` square roots, each also times each variable;
+    `far` adds sparse long lags."""
 
     @property
     def transforms(self) -> bool:
@@ -181,22 +183,19 @@ class Scope:
         ]
         terms += [(variable,) for variable in shaped]
         if family.shape == "far":
-            far = [v._replace(offset=self._centres[v.signal] * family.centred) for v in self.far]
-            spread = far[::2] + [
-                v
-                for v in self.variables(LONGEST_ORDER, family.centred)
-                if v.lag - self.lags[v.signal][0] in (4, 7, 11)
-            ]
-            terms += [(v,) for v in far]
-            terms += [
-                tuple(sorted((a, b)))
-                for a in spread
-                for b in [a, *self.variables(1, family.centred)]
-            ]
+            terms += self._far_terms(family.centred)
         if family.shape in ("switch", "root"):
             pairs = sorted((tuple(sorted((a, b))) for a in shaped for b in variables), key=_lags)
             terms += pairs[:most]
         return self._allowed(terms + self._corner_terms(family.centred))
+
+    def _far_terms(self, centred: bool) -> list[Monomial]:
+        """The far lags, and some of all lags squared and times each signal's latest."""
+        far = [v._replace(offset=self._centres[v.signal] * centred) for v in self.far]
+        usual = self.variables(LONGEST_ORDER, centred)
+        spread = far[::2] + [v for v in usual if v.lag - self.lags[v.signal][0] in _SPREAD_LAGS]
+        products = [(a, b) for a in spread for b in [a, *self.variables(1, centred)]]
+        return [*((v,) for v in far), *(tuple(sorted(pair)) for pair in products)]
 
     def _shapes(self, variable: Variable, shape: str) -> list[Variable]:
         samples = self._samples[variable.signal]

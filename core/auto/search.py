@@ -2,23 +2,23 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from narxis.core.auto.anchor import Anchor, Anchored, Coupled
+from narxis.core.auto.anchor import Anchor, Anchored
 from narxis.core.auto.entrants import challengers, linear_orders
 from narxis.core.auto.finish import Finish
+from narxis.core.auto.joint import Coupled, Separate
 from narxis.core.auto.lags import LONGEST_ORDER
 from narxis.core.auto.race import Race, lowest, steps_of
-from narxis.core.auto.routes import Linear, Model, Route, Stop, least_squares, refined
+from narxis.core.auto.routes import Linear, Model, least_squares, refined
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.step_test import simple_model
 from narxis.core.auto.track import Step
 from narxis.core.engine.equations import Equations, TamedOnDemand
-from narxis.core.engine.frame import Frame
 from narxis.core.engine.taming import box_of
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.judging.choice import EXACT_ERROR, chosen
@@ -39,27 +39,11 @@ _ESTABLISHED = 0.75
 _FITTING = 0.4
 """Below this repeatability, a model's faults outweigh the bias that feedback gives a free run."""
 _INTEGRATOR_RUNS, _SHORTEST_RUN = 25, 60
+"""An integrator is judged on runs of this share of the record, and no fewer rows."""
 _MOST_PROBED = 60
+"""Nonlinear models. If so many fail the probes, a linear one wins."""
 _RACES = 0.9
 """Their share of the work."""
-
-
-@dataclass(frozen=True)
-class Separate(Route):
-    """Each output's own winner."""
-
-    winners: tuple[Step, ...]
-    trial: Trial
-
-    @property
-    def name(self) -> str:
-        return " | ".join(dict.fromkeys(winner.source[0].route.name for winner in self.winners))
-
-    def models(self, frame: Frame, done: list[Model], stop: Stop) -> Iterator[Model]:
-        fold = [fold.training is frame for fold in self.trial.folds].index(True)
-        parts = [track.model(fold, step, stop) for track, step in (w.source for w in self.winners)]
-        if not done and all(parts):
-            yield [equation for part in parts for equation in part or []]
 
 
 class AutoSearch:

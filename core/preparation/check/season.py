@@ -63,9 +63,10 @@ def _periods(case: Case, output: str) -> list[int]:
     rows = np.arange(_LAGS, response.size)
     past = lagged(response, rows, 0, _LAGS)
     whole = ~np.isnan(past.sum(axis=0))
-    columns = np.vstack(
-        (past, np.ones(rows.size), *(lagged(drive, rows, 0, _LAGS) for drive in drives))
-    )
+    inputs = [lagged(drive, rows, 0, _LAGS) for drive in drives]
+    # What a linear model leaves of a bent plant would hide a weak season.
+    bends = [own[1:3] * other for own in inputs for other in (own[1:3], past[1:3])]
+    columns = np.vstack((past, np.ones(rows.size), *inputs, *bends))
     longest, count = min(rows.size // _FEWEST_PERIODS, MAX_LAG - _LAGS), int(whole.sum())
     if longest < _SHORTEST or count < 4 * len(columns):
         return []

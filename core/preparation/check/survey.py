@@ -20,7 +20,7 @@ from narxis.core.preparation.check.excitation import weak_excitation
 from narxis.core.preparation.check.feedback import feedback
 from narxis.core.preparation.check.integrator import integrators
 from narxis.core.preparation.check.levels import levels
-from narxis.core.preparation.check.outliers import bridge_costly_gaps, outliers
+from narxis.core.preparation.check.outliers import outliers, try_suspects
 from narxis.core.preparation.check.oversampling import oversampling
 from narxis.core.preparation.check.saturation import saturation
 from narxis.core.preparation.check.season import seasons
@@ -32,17 +32,18 @@ Check = Callable[[Case], list[Finding]]
 
 _OF_ANY_SIGNALS: tuple[Check, ...] = (
     set_suspects_aside,
-    outliers,
+    try_suspects,
     levels,
     saturation,
     duplicates,
     oversampling,
+    outliers,
 )
 _CHECKS: tuple[Check, ...] = (
     set_suspects_aside,
     find_onsets,
     feedback,
-    outliers,
+    try_suspects,
     levels,
     saturation,
     duplicates,
@@ -52,7 +53,7 @@ _CHECKS: tuple[Check, ...] = (
     integrators,
     drift,
     seasons,
-    bridge_costly_gaps,
+    outliers,
 )
 """In the order in which they run: each may rest on what the earlier ones found."""
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from narxis.core.arrays import Floats, Ints
+from narxis.core.arrays import Bools, Floats, Ints
 from narxis.core.engine.frame import rows_of
 from narxis.core.kernels.diagnosis import (
     EXCURSION,
@@ -22,12 +22,14 @@ _SMALLEST_LEAP = 0.1
 _FAR = 0.5
 """Likewise, how far outside them a value may be a code for a missing sample."""
 _FEWEST_FROZEN, _UNUSUAL_HOLD = 5, 3
+_ABSURD = 10
+"""In spans of the other values."""
 _MOST_SUSPECT = 0.25
 """A signal that does so in more of its rows simply behaves that way."""
 
 
 def set_suspects_aside(case: Case) -> list[Finding]:
-    """Later checks see them as missing, until `outliers` has tried them."""
+    """Later checks see them as missing, until `try_suspects` has tried them."""
     for name in case.varying([*case.outputs, *case.inputs]):
         if case.clean.rows >= _FEWEST_ROWS and len(
             runs := _runs(case.channel(name), case.clean.breaks)
@@ -69,3 +71,22 @@ def _runs(channel: Channel, breaks: Ints) -> Ints:
         runs = runs[~zeros]
     rows = np.bincount(runs[:, 2], runs[:, 1] - runs[:, 0])
     return np.asarray(runs[rows[runs[:, 2]] <= _MOST_SUSPECT * channel.values.size])
+
+
+def judgeable(runs: Ints, given: Floats, channel: Channel) -> Bools:
+    """Nothing shows what led up to the first rows, so only an absurd value is a fault there."""
+    low, high = channel.quantile(0), channel.quantile(1)
+    absurd = (np.abs(given[runs[:, 0]] - low) > _ABSURD * (high - low)) & (high > low)
+    return np.asarray((runs[:, 0] > 0) | absurd)
+
+
+def exceptional(faulty: Bools, runs: Ints, given: Floats) -> Bools:
+    """Where most spikes of a signal are real, the rest are too, unless they go far past them."""
+    spikes = runs[:, 2] == EXCURSION
+    if 2 * np.count_nonzero(faulty & spikes) >= np.count_nonzero(spikes):
+        return faulty
+    rest = without(given, runs[faulty])
+    low, high = np.nanmin(rest), np.nanmax(rest)
+    return np.asarray(
+        faulty & (~spikes | (np.abs(given[runs[:, 0]] - (low + high) / 2) > high - low))
+    )

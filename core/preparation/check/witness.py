@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from narxis.core.arrays import Floats
+from narxis.core.arrays import Floats, Ints
 from narxis.core.data.record import Record
 from narxis.core.data.sampling import sampled_rows
 from narxis.core.engine.dictionary import Dictionary
@@ -16,6 +16,7 @@ from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
 from narxis.core.preparation.check.case import Case
 from narxis.core.preparation.check.pilot import (
+    bridged,
     delayed,
     least_absolute,
 )
@@ -25,6 +26,9 @@ _PRODUCT_LAGS = 3
 _ROWS_PER_LAG = 25
 _FITTED_ROWS = 1_500
 WILD = 30.0
+"""In standard deviations of a signal."""
+PROOF = 25.0
+"""How far the squared errors must differ for one account of some rows to beat another."""
 
 
 class Witness:
@@ -66,3 +70,12 @@ class Witness:
         frame = replace(frame, series=[series.clip(-WILD, WILD) for series in frame.series])
         errors = residuals(frame, self._model, self.order)
         return np.zeros(frame.samples) if errors is None else errors / self.spread
+
+
+def window_sums(values: Floats, starts: Ints, stops: Ints) -> Floats:
+    edges = np.column_stack((starts, np.maximum(stops, starts + 1))).clip(0, values.size)
+    return np.asarray(np.add.reduceat(np.append(values, 0.0), edges.ravel())[::2])
+
+
+def filled_in(case: Case, names: list[str]) -> dict[str, Floats]:
+    return {name: bridged(case.clean.columns[name]) for name in names}

@@ -46,3 +46,33 @@ def test_a_warning_says_when_the_measured_outputs_belie_the_interval():
     assert predict(model, Record(columns), options).warnings == []
     columns["y"] += np.random.default_rng(0).normal(0, 0.2, 500)
     assert "inside the 95% interval" in predict(model, Record(columns), options).warnings[0]
+
+
+@pytest.mark.parametrize("horizon", [None, 1, 5])
+def test_a_changed_plant_is_reported_with_no_interval_asked_for(horizon):
+    model, columns = fit("S2", 0).model, CASES["S2"].realise(1)
+    options = PredictOptions(horizon=horizon)
+    assert not any("changed" in one for one in predict(model, Record(columns), options).warnings)
+    columns["y"] *= 1.3
+    assert "has changed" in predict(model, Record(columns), options).warnings[-1]
+
+
+def test_intervals_widen_where_an_input_leaves_its_training_range():
+    model, columns = fit("S1", 0).model, CASES["S1"].realise(1)
+    columns["u"] = columns["u"] / 2
+    columns["u"][300] = 6
+    interval = predict(model, Record(columns), PredictOptions(interval=0.95)).intervals["y"]
+    widths = np.subtract(interval.upper[200:], interval.lower[200:])
+    assert widths[101] > 10 * widths[99] and widths[-1] == pytest.approx(widths[99])
+
+
+def test_a_forecast_of_a_growing_seasonal_series_is_covered():
+    months = np.arange(144)
+    shape = 1 + 0.2 * np.sin(np.pi * months / 6) + 0.1 * np.cos(np.pi * months / 3)
+    y = 100 * 1.01**months * shape * np.random.default_rng(0).normal(1, 0.03, 144)
+    past = Record({"y": y[:120]})
+    model = identify(Problem(past, JobOptions(seed=0))).model
+    interval = predict(model, past, PredictOptions(forecast=24, interval=0.95)).forecast.intervals[
+        "y"
+    ]
+    assert np.mean((interval.lower <= y[120:]) & (y[120:] <= interval.upper)) >= 0.85

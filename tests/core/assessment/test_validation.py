@@ -8,6 +8,7 @@ from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
 from narxis.core.model.predict import predict_arrays
 from narxis.core.schema.prediction import PredictOptions
+from testbed.logs import log
 from testbed.true_models import CASES, fit, verdicts
 
 S4 = sorted(CASES["S4"].terms)
@@ -173,3 +174,69 @@ def test_a_model_of_pure_noise_is_poor():
 def test_a_record_too_short_to_test_is_not_called_good():
     found = validation(Record(linear_record(rows=12)), ["y(k-1)", "u(k-1)"])
     assert (found.verdict, found.tests) == ("fair", [])
+
+
+def test_the_expected_error_is_that_of_refitting_without_each_block():
+    columns = linear_record(rows=81)
+    u, y = columns["u"], columns["y"]
+    regressors, squares = np.column_stack((y[:-1], u[:-1], u[:-1] ** 2, y[:-1] ** 2)), []
+    for block in np.arange(80).reshape(4, 20):
+        a, b, c, d = np.linalg.lstsq(np.delete(regressors, block, 0), np.delete(y[1:], block))[0]
+        state = y[block[0]]
+        for k in block:
+            state = a * state + b * u[k] + c * u[k] ** 2 + d * state**2
+            squares.append((state - y[k + 1]) ** 2)
+    found = validation(Record(columns), ["y(k-1)", "u(k-1)", "u(k-1)^2", "y(k-1)^2"]).expected_error
+    assert 0.995 <= found.rmse / np.sqrt(np.mean(squares)) <= 1.25
+    assert found.rrse == pytest.approx(found.rmse / y[1:].std())
+    assert found.low < found.rrse < found.high and (found.repeated, found.horizon) == ("fit", None)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "frols", "floating", "free_run", "metamss"])
+def test_every_algorithm_expects_about_the_error_that_new_data_gives(algorithm):
+    options = JobOptions(algorithm={"name": algorithm}, seed=0)
+    result = identify(Problem(Record(linear_record()), options, Record(linear_record(1, 5000))))
+    equation = result.equations[0]
+    expected = equation.validation.expected_error
+    assert expected.rmse == pytest.approx(equation.metrics.test.free_run.rmse, rel=0.2)
+    assert expected.repeated == ("selection" if algorithm == "auto" else "fit")
+    assert f"RMSE of {expected.rmse:.2g} in y" in equation.validation.summary
+
+
+def test_a_small_error_is_good_though_a_test_fails_unless_one_term_would_plainly_cut_it():
+    columns = linear_record(noise=0.02)
+    wobble = lfilter([0, 1], [1, -0.6], np.sin(20 * columns["u"]) * np.roll(columns["u"], 7))
+    found = validation(Record(columns | {"y": columns["y"] + 0.1 * wobble}), ["y(k-1)", "u(k-1)"])
+    assert found.verdict == "good" and not all(test.passed for test in found.tests)
+    bent = columns["y"] + lfilter([0, 0.2], [1, -0.6], columns["u"] ** 2)
+    found = validation(Record(columns | {"y": bent}), ["1", "y(k-1)", "u(k-1)"])
+    assert found.verdict == "fair" and "u(k-1)^2" in found.advice
+
+
+def test_a_large_error_is_good_only_at_the_noise_floor():
+    found = validation(Record(linear_record(noise=0.5)), ["y(k-1)", "u(k-1)"])
+    assert found.verdict == "good" and "noise floor" in found.summary
+    few = validation(Record(linear_record(noise=0.5, rows=60)), ["y(k-1)", "u(k-1)"])
+    assert few.verdict != "good"
+
+
+def test_no_test_that_cannot_fail_is_listed():
+    rng = np.random.default_rng(0)
+    u = np.sin(np.arange(40) / 6)
+    y = lfilter([0, 1], [1, -0.6], u) + lfilter([0.1], [1, -0.99], rng.normal(size=40))
+    found = validation(Record({"u": u, "y": y}), ["u(k-1)"])
+    assert 0 < len(found.tests) < 5 and all(test.limit < 1 for test in found.tests)
+
+
+def test_under_feedback_the_verdict_is_capped_and_no_advice_offers_the_present_input():
+    found = validation(Record(log("first order", "feedback", 0).logged), ["y(k-1)", "u(k-1)"])
+    assert found.verdict == "fair" and "controller" in found.summary
+    assert "u(k)" not in f"{found.summary} {found.advice}"
+
+
+def test_a_series_that_does_no_better_than_repeating_its_season_is_poor():
+    rng = np.random.default_rng(0)
+    y = np.resize(np.cumsum(rng.normal(size=24)), 600) + rng.normal(0, 0.1, 600)
+    found = validation(Record({"y": y}), ["1", "y(k-1)"], inputs=[])
+    assert found.verdict == "poor" and "season" in found.summary
+    assert found.baselines.seasonal_persistence == pytest.approx(0.1 * 2**0.5 / y.std(), rel=0.1)

@@ -20,6 +20,18 @@ MODELS = {
     "coupled": typed(COUPLED, inputs=["v", "unused", "u"], sample_period=0.1),
     "noisy": typed(NOISY),
     "series": typed("y(k) = 1.8*y(k-1) - 0.9*y(k-2) - 1e-05*y(k-1)^3"),
+    "continued": typed(
+        "y(k) = 0.5*y(k-1) - 2*y(k-2)^2 + abs(u(k-1) - 0.1)*u(k)",
+        continuation={
+            "bounds": {"y": (-0.1, 0.2), "u": (-0.5, 0.3)},
+            "slopes": {
+                "y": [
+                    {"signal": "y", "lag": 2, "coefficient": -0.4},
+                    {"signal": "u", "lag": 0, "coefficient": 0.7},
+                ]
+            },
+        },
+    ),
     "static": typed("y(k) = -2*u(k)"),
     "odd names": typed(
         f"{name_text(ODD_OUTPUT)}(k) = 0.5*{name_text(ODD_OUTPUT)}(k-1) + {name_text(ODD_INPUT)}(k)"

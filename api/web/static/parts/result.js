@@ -50,10 +50,13 @@ function headlines({ metrics, terms, noise_terms, validation }) {
   const { free_run, one_step, diverged_at } = metrics[data];
   const baselines = validation?.baselines;
   const beside = (name, rrse) => rrse != null && `${name}: ${fit(rrse)}`;
+  const expected = validation?.expected_error;
+  const ahead = (steps) => (steps == null ? "free run" : `${count(steps, "step")} ahead`);
   return statistics([
+    expected && [`Expected RMSE, ${ahead(expected.horizon)}`, number(expected.rmse, 2), `RRSE ${number(expected.rrse, 2)} on new data`],
     [`Free-run fit, ${data}`, diverged_at == null ? fit(free_run.rrse) : "diverges", beside("linear model", baselines?.linear_free_run)],
     ["One-step fit", fit(one_step.rrse), beside("last value", baselines?.persistence)],
     ["Free-run RMSE", number(free_run.rmse, 3), `one step: ${number(one_step.rmse, 3)}`],
     ["Terms", terms.length || "0", noise_terms.length > 0 && `and ${count(noise_terms.length, "noise term")}`],
-  ]);
+  ].filter(Boolean));
 }
