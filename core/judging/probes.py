@@ -15,6 +15,8 @@ _SHORTEST = 500
 _EXCESS = 0.3
 """How much wider than the training input a new one may swing, for up to 1,000 rows."""
 _OVERSHOOT = 3.0
+_BETWEEN_JUMPS = 20
+"""Rows: more than the lags of most products, so that each jump acts alone."""
 
 
 class Failures(NamedTuple):
@@ -67,6 +69,11 @@ class Probes:
         # The longer the record, the less likely that new data falls far outside it.
         excess = _EXCESS * min(1000 / rows.size, 1) ** 0.4
         self._alike = [self._probe(order) for order in (backwards, shuffled(5), shuffled(20))]
+        if frame.integrating:
+            # Products that cancel only while the input is smooth leave a lasting mark at each jump.
+            starts = rng.integers(0, rows.size, (length // _BETWEEN_JUMPS, 1))
+            jumping = (starts + np.arange(_BETWEEN_JUMPS)).ravel() % rows.size
+            self._alike.append(self._probe(np.append(opening, rows[jumping])))
         self._wider = [
             self._probe(order, gain)
             for gain in (-1.0, 1 + excess, -1 - excess)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
@@ -133,6 +135,19 @@ def test_the_probes_tell_a_model_that_is_stable_only_on_the_training_input():
     probes = Probes(frame, 1, np.random.default_rng(0))
     assert not any(probes.failures(linear, linear))
     assert probes.failures(brittle, linear).wider
+
+
+def test_probes_fail_an_integrator_whose_products_cancel_only_on_a_smooth_input():
+    drive = np.sin(np.arange(4000) / 40)
+    record = Record({"u": drive, "y": lfilter([0, 0.01], [1, -1], drive)})
+    frame = replace(Frame.of(record, ["y"], ["u"]), integrating=frozenset({0}))
+    y, u, earlier = Variable(0, 1), Variable(1, 1), Variable(1, 2)
+    linear = Equations(frame, [Polynomial(0, [(y,), (u,)], np.array([1, 0.01]))])
+    terms = [(y,), (u,), (u, u), (u, earlier), (earlier, earlier)]
+    cancelling = Equations(frame, [Polynomial(0, terms, np.array([1, 0.01, 0.05, -0.1, 0.05]))])
+    probes = Probes(frame, 2, np.random.default_rng(0))
+    assert not any(probes.failures(linear, linear))
+    assert probes.failures(cancelling, linear).alike == 1
 
 
 def test_progress_rises_and_a_resumed_search_ends_as_an_undisturbed_one():
