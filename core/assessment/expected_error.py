@@ -18,6 +18,7 @@ _WIDEST = 2.0
 """In standard deviations of the output: the most that a block's error counts for."""
 _ROUNDING = 1e-12
 _UNFORGOTTEN = 0.99
+"""With so much of an error left after a block, the geometric sum is its limit, and near 0/0."""
 _ACCUMULATION = 0.75
 """Errors add up between a random walk's square root of time and a ramp."""
 _T_80 = 1.64
@@ -27,7 +28,7 @@ _CHANCE_SCATTER, _UNEVEN_SCATTER = 0.15, 0.35
 on what the input does."""
 _UNEVEN_ERROR, _UNEVEN_INTERVAL = 1.25, 1.9
 """Then a new record does worse than a held-out block, which lies between training rows. These
-factors give the typical error and 95% intervals on the last third of measured training records."""
+factors give the typical error and 95% intervals on either end of measured training records."""
 
 
 class Outlook(NamedTuple):

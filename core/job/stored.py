@@ -1,6 +1,7 @@
 """Fitted equations as a model to store, and how that model does on the job's data."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from narxis.core.assessment.expected_error import Outlook, outlooks
@@ -68,14 +69,7 @@ def assess(
     ranges = {
         name: extremes(series)[:2] for name, series in zip(frame.names, frame.series, strict=False)
     }
-    growth = error_growth(training)
-    for output, (name, own) in enumerate(zip(outputs, growth, strict=True)):
-        if own and ahead:
-            span, drift = (
-                ranges[name][1] - ranges[name][0],
-                checked.task.facts.drifts.get(name, 0.0),
-            )
-            growth[output] = on_new_data(own, ahead[output], span, drift)
+    growth = _growth(training, ahead, ranges, checked.task.facts.drifts)
     # A refit keeps the terms, so it keeps a pole at 1 exactly where this fit has one.
     treatments = treatments.model_copy(
         update={"integrator": _pinned(fits[0].design.frame), **dict.fromkeys(OF_THE_SEARCH)}
@@ -98,6 +92,22 @@ def assess(
         ),
     )
     return Assessed(fits, model, training, test, ahead)
+
+
+def _growth(
+    training: Assessment,
+    ahead: list[Outlook] | None,
+    ranges: Mapping[str, tuple[float, float]],
+    drifts: Mapping[str, float],
+) -> list[ErrorGrowth | None]:
+    """What each output's intervals are made from."""
+    growth = error_growth(training)
+    if ahead is None:
+        return growth
+    return [
+        own and on_new_data(own, outlook, ranges[name][1] - ranges[name][0], drifts.get(name, 0.0))
+        for name, own, outlook in zip(training.frame.names, growth, ahead, strict=False)
+    ]
 
 
 def _measure(training: Assessment, judged: int | None) -> int | None:

@@ -23,7 +23,7 @@ _MOST_INPUTS = 64
 
 
 def weak_excitation(case: Case) -> list[Finding]:
-    inputs, findings = case.varying(case.inputs), []
+    inputs = case.varying(case.inputs)
     if case.clean.rows < _FEWEST_ROWS:
         return []
     seldom = [
@@ -35,52 +35,50 @@ def weak_excitation(case: Case) -> list[Finding]:
     case.facts.step_test = step_test and case.acts_on("excitation")
     if case.facts.step_test:
         case.facts.rest = _REST + max((onset.delay for onset in case.onsets.values()), default=0)
-    for name in inputs[:_MOST_INPUTS]:
-        if name in seldom:
-            count = case.changes(name)
-            message = (
-                f"{name!r} changes only {count} time{'s' * (count > 1)}, which shows a gain, "
-                "a lag and a dead time, but not how they vary with the level or direction. Step "
-                "it up and down between five levels or more."
-            )
-            done = (
-                "The simplest model that the response supports was chosen."
-                if step_test
-                else "Its powers were kept to those that its levels tell apart."
-            )
-        elif case.channel(name).two_valued:
-            message = (
-                f"{name!r} keeps to two levels, so the data cannot show what the plant does "
-                "between or beyond them. Visit five levels or more."
-            )
-            done = "No term holds it more than once, at any lags."
-        elif _one_frequency(case.scaled(name)):
-            message = (
-                f"{name!r} holds a single frequency, so the data shows the plant at that frequency "
-                "alone. Use steps of varied length, a sweep or a multisine."
-            )
-            findings.append(
-                Finding(
-                    kind="weak_excitation",
-                    best_verdict="fair",
-                    signals=[name],
-                    message=message,
-                    action="None is possible. The model holds near that frequency.",
-                )
-            )
-            continue
-        else:
-            continue
-        findings.append(
-            Finding(
-                kind="weak_excitation",
-                best_verdict="fair",
-                signals=[name],
-                message=message,
-                action=case.action("excitation", done),
-            )
+    weaknesses = {
+        name: _weakness(case, name, name in seldom, step_test) for name in inputs[:_MOST_INPUTS]
+    }
+    return [
+        Finding(
+            kind="weak_excitation",
+            best_verdict="fair",
+            signals=[name],
+            message=weakness[0],
+            action=weakness[1],
         )
-    return findings
+        for name, weakness in weaknesses.items()
+        if weakness
+    ]
+
+
+def _weakness(case: Case, name: str, seldom: bool, step_test: bool) -> tuple[str, str] | None:
+    """What the input cannot show, and what is done about it."""
+    if seldom:
+        count = case.changes(name)
+        done = (
+            "The simplest model that the response supports was chosen."
+            if step_test
+            else "Its powers were kept to those that its levels tell apart."
+        )
+        return (
+            f"{name!r} changes only {count} time{'s' * (count > 1)}, which shows a gain, "
+            "a lag and a dead time, but not how they vary with the level or direction. Step "
+            "it up and down between five levels or more.",
+            case.action("excitation", done),
+        )
+    if case.channel(name).two_valued:
+        return (
+            f"{name!r} keeps to two levels, so the data cannot show what the plant does "
+            "between or beyond them. Visit five levels or more.",
+            case.action("excitation", "No term holds it more than once, at any lags."),
+        )
+    if _one_frequency(case.scaled(name)):
+        return (
+            f"{name!r} holds a single frequency, so the data shows the plant at that frequency "
+            "alone. Use steps of varied length, a sweep or a multisine.",
+            "None is possible. The model holds near that frequency.",
+        )
+    return None
 
 
 def _one_frequency(values: Floats) -> bool:
