@@ -24,6 +24,8 @@ class Record:
     counted: bool = False
     step: int | None = None
     """Every how many rows of their sources these were taken, if the request said."""
+    units: dict[str, str] = field(default_factory=dict)
+    """Of the columns whose source names one."""
 
     @property
     def rows(self) -> int:

@@ -34,6 +34,7 @@ class Checked(NamedTuple):
     task: Task
     training: Record
     test: Record | None
+    units: dict[str, str]
 
     @property
     def cost(self) -> Cost:
@@ -66,7 +67,8 @@ def check(problem: Problem) -> Checked:
     options.algorithm.check(task)
     if options.estimator is not None:
         options.estimator.check(task.frame)
-    return Checked(options, task, training, test)
+    units = {name: unit for name, unit in problem.data.units.items() if name in names}
+    return Checked(options, task, training, test, units)
 
 
 def diagnosed(checked: Checked) -> tuple[Checked, list[Finding]]:

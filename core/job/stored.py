@@ -84,6 +84,7 @@ def assess(
         preparation=preparation,
         sample_period=checked.training.sample_period,
         ranges=ranges,
+        units=checked.units,
         continuation=taming and continuation_of(taming, frame),
         fitting=Fitting(
             estimator=estimator.model_dump(mode="json", exclude={"chosen"}),

@@ -55,6 +55,7 @@ def import_model(source: ModelImport) -> Model:
         preparation=source.preparation,
         sample_period=source.sample_period,
         ranges=source.ranges,
+        units=source.units,
         continuation=source.continuation,
         fitting=source.fitting,
     )

@@ -13,6 +13,8 @@ Transform = Literal["abs", "sign", "sqrt", "exp", "tanh", "sin", "cos", "pos"]
 ModelKind = Literal["narx"]
 ExportFormat = Literal["json", "python", "c", "matlab", "latex"]
 Spread = Annotated[float, Field(ge=0)]
+Units = dict[SignalName, SignalName]
+"""By signal, as its file wrote them. They are labels, and nothing is converted."""
 
 
 class Factor(Options):
@@ -106,6 +108,7 @@ class Model(Options):
     """The time between samples after preparation, where the data had a time column."""
     ranges: dict[str, tuple[float, float]] = {}
     """The lowest and highest training value of each signal."""
+    units: Units = Field({}, exclude_if=lambda units: not units)
     continuation: Continuation | None = None
     fitting: Fitting | None = None
 
@@ -138,5 +141,6 @@ class ModelImport(Options):
     preparation: Preparation = Preparation()
     sample_period: Annotated[float, Field(gt=0)] | None = None
     ranges: dict[SignalName, tuple[float, float]] = {}
+    units: Units = {}
     continuation: Continuation | None = None
     fitting: Fitting | None = None

@@ -1,0 +1,1 @@
+"""`best`: equations, state-space models and their ensembles in one contest."""

@@ -1,0 +1,1 @@
+"""The kind `ensemble`: a weighted mean of models of the other kinds."""

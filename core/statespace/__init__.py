@@ -1,0 +1,1 @@
+"""The family of nonlinear state-space models: fitting them, and choosing their size."""
