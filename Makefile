@@ -19,11 +19,12 @@ test: .venv/.installed-dev
 	$(BIN)/python -c 'from narxis.core.job.warmup import warm_up; warm_up()'
 	MAKEFLAGS= ARGS= $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile $(ARGS)
 
+# .typing links the folders into one package, as they are when installed.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	PYTHONPATH=.typing $(BIN)/lint-imports
 
 faults: .venv/.installed-dev
 	NARXIS_FAULT_JOBS=500 $(BIN)/pytest tests/faults $(ARGS)

@@ -5,32 +5,37 @@ import math
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
-import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from narxis.client.connection import Connection
 from narxis.client.errors import JobFailed, NarxisError, Refused
-from narxis.client.options import JobOptions, RefitOptions, spelled_out
+from narxis.client.options import JobOptions, RefitOptions
+from narxis.client.references import JobReference, ModelReference, job_id_of, model_id_of
 from narxis.client.replies import Dataset, StoredModel
-from narxis.client.sources import Data, Sources
-from narxis.client.tables import Columns, Table
 from narxis.core.errors import InvalidInput
 from narxis.core.schema.insight import Insight
 from narxis.core.schema.job import Job, JobPage, JobStatus
-from narxis.core.schema.model import ExportFormat, Model
+from narxis.core.schema.model import ExportFormat
 from narxis.core.schema.prediction import Prediction
 from narxis.core.schema.result import Result
+from narxis.library.arguments.columns import Columns, Table
+from narxis.library.arguments.options import roles_in, spelled_out
+from narxis.library.arguments.plain import as_json
+from narxis.library.arguments.roles import Roles
+from narxis.library.arguments.sources import TAKEN_AS_EXPERIMENTS, Data, Sources, with_outputs
+from narxis.library.documents import ModelSource, importable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _LONGEST_WAIT = 20
+_MOST_INLINE_VALUES = 20_000
 _JSON = {"Content-Type": "application/json"}
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -73,38 +78,58 @@ class Client:
         self.close()
 
     def identify(
-        self, data: Data, *, on_progress: OnProgress | None = None, **options: Unpack[JobOptions]
+        self,
+        data: Data | None,
+        y: ArrayLike | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+        **options: Unpack[JobOptions],
     ) -> Result:
         """Submit a job and wait for its result."""
-        job = self._post_job("/v1/jobs", data, options, None, wait=1)
+        job = self._post_job(None, with_outputs(data, y), options, None, wait=1)
         return self._outcome(job, on_progress, None)
 
     def submit(
-        self, data: Data, *, idempotency_key: str | None = None, **options: Unpack[JobOptions]
+        self,
+        data: Data | None,
+        y: ArrayLike | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **options: Unpack[JobOptions],
     ) -> Job:
         """Start a job. However often the request must be repeated, one job is made."""
-        return self._post_job("/v1/jobs", data, options, idempotency_key)
+        return self._post_job(None, with_outputs(data, y), options, idempotency_key)
 
-    def refit(self, model_id: str, data: Data, **options: Unpack[RefitOptions]) -> Job:
+    def refit(
+        self,
+        model_id: ModelReference,
+        data: Data | None,
+        y: ArrayLike | None = None,
+        **options: Unpack[RefitOptions],
+    ) -> Job:
         """Start a job that keeps the model's terms and estimates them on new data."""
-        return self._post_job(_path("models", model_id, "refit"), data, options, None)
+        return self._post_job(model_id_of(model_id), with_outputs(data, y), options, None)
 
-    def job(self, job_id: str, wait: int = 0) -> Job:
+    def job(self, job_id: JobReference, wait: int = 0) -> Job:
         """The job's state, once it has ended or `wait` seconds have passed."""
         headers = {"Prefer": f"wait={wait}"} if wait else {}
-        return _read(Job, self._connection.send("GET", _path("jobs", job_id), headers=headers))
+        return _read(Job, self._connection.send("GET", _job_path(job_id), headers=headers))
 
     def wait(
-        self, job_id: str, *, on_progress: OnProgress | None = None, timeout: float | None = None
+        self,
+        job_id: JobReference,
+        *,
+        on_progress: OnProgress | None = None,
+        timeout: float | None = None,
     ) -> Result:
         """The result, partial if the job was cut short. A `TimeoutError` leaves the job running."""
         return self._outcome(self.job(job_id), on_progress, timeout)
 
-    def result(self, job_id: str) -> Result:
-        return _read(Result, self._connection.send("GET", _path("jobs", job_id, "result")))
+    def result(self, job_id: JobReference) -> Result:
+        return _read(Result, self._connection.send("GET", _job_path(job_id, "result")))
 
-    def cancel(self, job_id: str) -> Job:
-        return _read(Job, self._connection.send("POST", _path("jobs", job_id, "cancel")))
+    def cancel(self, job_id: JobReference) -> Job:
+        return _read(Job, self._connection.send("POST", _job_path(job_id, "cancel")))
 
     def jobs(
         self,
@@ -123,58 +148,62 @@ class Client:
                 return
             params["cursor"] = page.next_cursor
 
-    def upload(self, table: Table, **read_options: Any) -> Dataset:
+    def upload(self, table: Table | Columns, **read_options: Any) -> Dataset:
         """Store a file as it is, or arrays in binary. `read_options` overrule how it is read."""
         if isinstance(table, str | os.PathLike):
             path = Path(table)
             return self._upload(path, {"filename": path.name, **read_options})
-        columns = Columns.of(table)
-        return self._upload(columns.as_npz(), {"time": columns.time, **read_options})
+        return self._upload(Columns.of(table).as_file(), read_options)
 
-    def model(self, model_id: str) -> StoredModel:
-        return _read(StoredModel, self._connection.send("GET", _path("models", model_id)))
+    def model(self, model_id: ModelReference) -> StoredModel:
+        return _read(StoredModel, self._connection.send("GET", _model_path(model_id)))
 
-    def import_model(self, model: Model | Mapping[str, Any] | str | Sequence[str]) -> StoredModel:
-        """Store a model, its exported JSON as a dict, or typed equations."""
-        body = model if isinstance(model, Model | Mapping) else {"equations": model}
+    def import_model(self, model: ModelSource) -> StoredModel:
+        """Store a model or a result's, its exported JSON as a file or a dict, or equations."""
+        is_file = isinstance(model, str) and model.endswith(".json")
+        body = importable([model] if isinstance(model, str) and not is_file else model)
         return self._post(StoredModel, "/v1/models", body, repeatable=False)
 
     def predict(
         self,
-        model_id: str,
-        data: Data,
+        model_id: ModelReference,
+        data: Data | None,
+        y: ArrayLike | None = None,
         *,
         horizon: int | None = None,
         warmup: int | None = None,
         initial: Mapping[str, ArrayLike] | None = None,
         forecast: int = 0,
         interval: float | None = None,
+        read: Mapping[str, Any] | None = None,
     ) -> Prediction:
         """Run a stored model. Whatever had to be uploaded for it is deleted afterwards."""
-        sources = Sources(self.upload)
+        path = _model_path(model_id, "predict")
+        sources = self._sources(lambda: self._roles(model_id), read)
         options = {"horizon": horizon, "warmup": warmup, "forecast": forecast, "interval": interval}
         try:
-            body = {"data": sources.of(data), "initial": initial, **options}
-            return self._post(Prediction, _path("models", model_id, "predict"), body)
+            body = {"data": sources.of(with_outputs(data, y)), "initial": initial, **options}
+            return self._post(Prediction, path, body)
         finally:
-            self._discard(sources.uploaded)
+            self._discard(sources)
 
-    def insight(self, model_id: str, **options: Any) -> Insight:
+    def insight(self, model_id: ModelReference, **options: Any) -> Insight:
         """Static curves, gains and poles. The options are those of `InsightOptions`."""
-        return self._post(Insight, _path("models", model_id, "insight"), options)
+        return self._post(Insight, _model_path(model_id, "insight"), options)
 
-    def export(self, model_id: str, format: ExportFormat = "json") -> str:
-        path = _path("models", model_id, "export")
+    def export(self, model_id: ModelReference, format: ExportFormat = "json") -> str:
+        path = _model_path(model_id, "export")
         return self._connection.send("GET", path, params={"format": format}).text
 
-    def delete_job(self, job_id: str) -> None:
-        self._connection.send("DELETE", _path("jobs", job_id))
+    def delete_job(self, job_id: JobReference) -> None:
+        self._connection.send("DELETE", _job_path(job_id))
 
-    def delete_model(self, model_id: str) -> None:
-        self._connection.send("DELETE", _path("models", model_id))
+    def delete_model(self, model_id: ModelReference) -> None:
+        self._connection.send("DELETE", _model_path(model_id))
 
-    def delete_dataset(self, dataset_id: str) -> None:
-        self._connection.send("DELETE", _path("datasets", dataset_id))
+    def delete_dataset(self, dataset_id: str | Dataset) -> None:
+        named = dataset_id.id if isinstance(dataset_id, Dataset) else dataset_id
+        self._connection.send("DELETE", _path("datasets", named))
 
     def _post(
         self,
@@ -184,7 +213,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
         repeatable: bool = True,
     ) -> Reply:
-        content, headers = to_json(body, fallback=_plain), {**_JSON, **(headers or {})}
+        content, headers = as_json(body), {**_JSON, **(headers or {})}
         reply = self._connection.send("POST", path, content, headers=headers, repeatable=repeatable)
         return _read(kind, reply)
 
@@ -192,21 +221,44 @@ class Client:
         reply = self._connection.send("POST", "/v1/datasets", body, params=params, repeatable=False)
         return _read(Dataset, reply)
 
+    def _sources(self, roles: Callable[[], Roles], read: Mapping[str, Any] | None) -> Sources:
+        """Only an upload is read with options."""
+        most_inline = 0 if read else _MOST_INLINE_VALUES
+        return Sources(lambda table: self.upload(table, **read or {}), roles, most_inline)
+
+    def _roles(self, model_id: ModelReference) -> Roles:
+        model = self.model(model_id)
+        return Roles(model.outputs, model.inputs)
+
     def _post_job(
-        self, path: str, data: Data, options: Mapping[str, Any], key: str | None, wait: int = 0
+        self,
+        refitted: str | None,
+        data: Data,
+        options: Mapping[str, Any],
+        key: str | None,
+        wait: int = 0,
     ) -> Job:
         headers = {"Idempotency-Key": key or str(uuid.uuid4())}
         headers |= {"Prefer": f"wait={wait}"} if wait else {}
-        body, sources = spelled_out(options), Sources(self.upload)
+        body = spelled_out(options)
+        sources = self._sources(
+            lambda: roles_in(body) if refitted is None else self._roles(refitted),
+            body.pop("read", None),
+        )
         try:
             body["data"] = sources.of(data)
             if "test_data" in body:
                 body["test_data"] = sources.of(body["test_data"])
-            return self._post(Job, path, body, headers)
+            if refitted is not None:
+                return self._post(Job, _model_path(refitted, "refit"), body, headers)
+            job = self._post(Job, "/v1/jobs", body | sources.roles.options, headers)
         # Not when the service is unreachable: the job may have been made, and need its data.
         except (Refused, InvalidInput, OSError):
-            self._discard(sources.uploaded)
+            self._discard(sources)
             raise
+        if sources.doubtful:
+            warnings.warn(TAKEN_AS_EXPERIMENTS, stacklevel=3)
+        return job
 
     def _outcome(self, job: Job, on_progress: OnProgress | None, timeout: float | None) -> Result:
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
@@ -222,17 +274,18 @@ class Client:
             raise JobFailed(job)
         return self.result(job.id)
 
-    def _discard(self, dataset_ids: list[str]) -> None:
-        for dataset_id in dataset_ids:
+    def _discard(self, sources: Sources) -> None:
+        for dataset in sources.stored:
             with contextlib.suppress(NarxisError):
-                self.delete_dataset(dataset_id)
+                self.delete_dataset(dataset.id)
 
 
-def _plain(value: Any) -> Any:
-    """numpy's arrays and scalars, and series, as Python's own."""
-    if not hasattr(value, "__array__"):
-        raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
-    return np.asarray(value).tolist()
+def _job_path(job: JobReference, action: str = "") -> str:
+    return _path("jobs", job_id_of(job), action)
+
+
+def _model_path(model: ModelReference, action: str = "") -> str:
+    return _path("models", model_id_of(model), action)
 
 
 def _path(collection: str, identifier: str, action: str = "") -> str:

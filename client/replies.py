@@ -3,14 +3,12 @@
 from datetime import datetime
 
 from narxis.core.schema.model import Model
-from narxis.tables.table import TableDescription
+from narxis.library.arguments.sources import Stored
 
 
-class Dataset(TableDescription):
+class Dataset(Stored):
     """A table stored by the service."""
 
-    id: str
-    filename: str | None = None
     created_at: datetime
 
 

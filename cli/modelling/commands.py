@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from narxis.cli.terminal.arguments import Json, Server, lags, nested
 from narxis.cli.terminal.errors import one_line_errors
+from narxis.library.suffixes import FORMAT_BY_SUFFIX
 
 app = typer.Typer()
 
@@ -47,9 +48,6 @@ class Format(StrEnum):
     latex = "latex"
 
 
-_SUFFIXES = dict(zip((".json", ".py", ".c", ".m", ".tex"), Format, strict=True))
-
-
 @app.command()
 def identify(
     files: DataFiles,
@@ -62,6 +60,12 @@ def identify(
         _option("Data", "An input column; repeat for more.", "--input", "-u", metavar="COLUMN"),
     ] = None,
     no_inputs: Annotated[bool, _option("Data", "Model a time series.", "--no-inputs")] = False,
+    each: Annotated[
+        bool,
+        _option(
+            "Data", "A job for each file, and a table. --save and --plot name folders.", "--each"
+        ),
+    ] = False,
     test: Annotated[
         list[str] | None, _option("Data", "Data that is only scored; may repeat.", metavar="FILE")
     ] = None,
@@ -96,11 +100,15 @@ def identify(
 ) -> None:
     """Find the equations behind a record. Ctrl-C stops early, with the best model so far."""
     with one_line_errors():
+        from narxis.cli.modelling.batch import run_batch
         from narxis.cli.modelling.files import Files
         from narxis.cli.modelling.identify import run_identify
+        from narxis.cli.modelling.running import Order, job_options
 
         if no_inputs and inputs:
             raise typer.BadParameter("Give --input or --no-inputs, not both.")
+        if each and test:
+            raise typer.BadParameter("With --each, hold out rows with --test-fraction, not --test.")
         flags = {
             "inputs": [] if no_inputs else inputs or None,
             "outputs": outputs or None,
@@ -118,8 +126,9 @@ def identify(
         }
         training = Files.of(files, read, start=start, stop=stop, step=step)
         testing = Files.of(test, read, step=step) if test else None
-        options = nested(flags, settings or [])
-        run_identify(training, testing, options, refit, server, save, plot, as_json)
+        options = job_options(nested(flags, settings or []), refit, server)
+        run = run_batch if each else run_identify
+        run(Order(training, testing, options), server, save, plot, as_json)
 
 
 @app.command()
@@ -168,7 +177,8 @@ def export(
         from narxis.cli.terminal.output import write_out
         from narxis.core.model.export.formats import export as exported
 
-        format = format or (_SUFFIXES.get(out.suffix) if out else Format.json)
-        if format is None:
-            raise typer.BadParameter(f"Give --format, or end --out in {', '.join(_SUFFIXES)}.")
-        write_out(exported(load_model(model, server), format.value).text, out, [Path(model)])
+        chosen = format.value if format else FORMAT_BY_SUFFIX.get(out.suffix if out else ".json")
+        if chosen is None:
+            suffixes = ", ".join(FORMAT_BY_SUFFIX)
+            raise typer.BadParameter(f"Give --format, or end --out in {suffixes}.")
+        write_out(exported(load_model(model, server), chosen).text, out, [Path(model)])

@@ -5,13 +5,14 @@ from typing import Any
 
 from narxis.cli.modelling.files import Files
 from narxis.cli.modelling.models import load_model
-from narxis.cli.modelling.plots import check_figure, plot_prediction
-from narxis.cli.terminal.compiling import announcing_compilation
-from narxis.cli.terminal.display import figure, note
+from narxis.cli.terminal.display import note
 from narxis.cli.terminal.output import check_target, write_out
 from narxis.core.model.export.table import prediction_csv
-from narxis.core.model.predict import predict_arrays
+from narxis.core.model.predict import Predictor
 from narxis.core.schema.prediction import PredictOptions
+from narxis.library.display.plots import check_figure, plot_prediction
+from narxis.library.display.summary import figure
+from narxis.library.prediction import predicted_on
 
 
 def run_predict(
@@ -28,15 +29,14 @@ def run_predict(
         check_target(target, [*files.paths, Path(name)])
     check_figure(plot)
     model = load_model(name, server)
-    record = files.record(model.outputs, model.inputs)
-    with announcing_compilation():
-        predicted = predict_arrays(model, record, options)
+    predicted = predicted_on(Predictor(model), files.data, options, files.read)
     prediction = predicted.as_prediction()
     write_out(prediction.model_dump_json() + "\n" if as_json else prediction_csv(prediction), out)
     for output, score in predicted.metrics.items():
         if score.rmse is not None:
-            note(f"{output}: RMSE {figure(score.rmse)}, RRSE {figure(score.rrse)}")
+            rmse = f"{figure(score.rmse)} {model.units.get(output, '')}".rstrip()
+            note(f"{output}: RMSE {rmse}, RRSE {figure(score.rrse)}")
     for warning in predicted.warnings:
         note(f"Warning: {warning}", "yellow")
     if plot:
-        plot_prediction(predicted, plot)
+        plot_prediction(predicted, model.units, plot)

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from narxis.core.errors import InvalidInput
 
 
@@ -15,6 +17,10 @@ def check_target(path: Path | None, sources: Iterable[Path]) -> None:
         raise InvalidInput("This is not a file in an existing folder.", str(path))
     if path.exists() and any(path.resolve() == source.resolve() for source in sources):
         raise InvalidInput("The command reads this file, so it will not overwrite it.", str(path))
+
+
+def write_json(document: object, path: Path | None) -> None:
+    write_out(to_json(document, indent=2).decode() + "\n", path)
 
 
 def write_out(text: str, path: Path | None, sources: Iterable[Path] = ()) -> None:

@@ -1,6 +1,4 @@
 import json
-import os
-import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -11,31 +9,12 @@ import numba
 import numpy as np
 import polars as pl
 import pytest
-from typer.testing import CliRunner
 
-from narxis.cli.main import app
 from narxis.cli.modelling.commands import Format
-from narxis.cli.terminal.compiling import announcing_compilation
-from narxis.cli.terminal.watching import Watcher
 from narxis.core.schema.model import ExportFormat
-from testbed.systems import SYSTEMS
-
-FROLS = ["-a", "frols", "--output-lags", "1", "--input-lags", "1", "--degree", "3", "--seed", "1"]
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("NARXIS_SERVER", raising=False)
-    for seed, name in enumerate(["train.csv", "test.csv"]):
-        pl.DataFrame(SYSTEMS["S2"].realise(seed, 300)).write_csv(name)
-    return tmp_path
-
-
-def narxis(*arguments, status=0):
-    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
+from narxis.library.display.compiling import announcing_compilation
+from narxis.library.display.progress import Watcher
+from tests.cli.support import ENDLESS, FROLS, interrupt, narxis
 
 
 def loaded_by(*arguments):
@@ -98,11 +77,6 @@ def test_any_option_can_be_set_and_several_files_are_experiments():
     assert result["equations"][0]["validation"]["rows"] <= 198
 
 
-@pytest.fixture(params=["here", "server"])
-def where(request):
-    return ["--server", request.getfixturevalue("server").url] if request.param == "server" else []
-
-
 def test_signals_are_picked_from_separate_files_and_renamed(folder, where):
     for name in "uy":
         pl.read_csv("train.csv").select(name).write_csv(f"{name}.csv", include_header=False)
@@ -119,7 +93,13 @@ def test_signals_are_picked_from_separate_files_and_renamed(folder, where):
     assert equations("gain=2.csv", "-y", "out")[0]["output"] == "out"
     typed = "y(k) = 0.5*y(k-1) + u(k-1)"
     assert narxis("predict", typed, *renamed).stdout == narxis("predict", typed, "test.csv").stdout
-    assert "u=FILE y=FILE" in narxis("identify", "u.csv", "y.csv", "-a", "frols", *where).stderr
+    assert equations("u.csv", "y.csv", "--stop", "200") == equations("train.csv", "--stop", "200")
+    (folder / "y.csv").rename("speed.csv")
+    (folder / "u.csv").rename("volts.csv")
+    assert equations("volts.csv", "speed.csv", "-y", "speed")[0]["output"] == "speed"
+    unclear = ["identify", "volts.csv", "speed.csv", *FROLS, *where]
+    assert "u=FILE y=FILE" in narxis(*unclear).stderr
+    assert "u=FILE y=FILE" not in narxis(*unclear, "--no-inputs").stderr
 
 
 def test_what_was_passed_over_or_unreadable_is_told_with_its_file(folder, where):
@@ -168,6 +148,11 @@ def test_names_are_not_read_as_markup_or_mathematics(folder):
         ("identify train.csv --save train.csv", "will not overwrite"),
         ("identify train.csv --save absent/m.json", "existing folder"),
         ("identify train.csv --plot m.doc", ".png"),
+        ("identify train.csv --set degree=2", "--set candidates.degree="),
+        ("identify train.csv --set sheet=2", "--read sheet="),
+        ("identify --each train.csv test.csv --degree 0", "candidates.degree"),
+        ("identify --each train.csv --test test.csv", "--test-fraction"),
+        ("identify --each train.csv --save m.json", "name a folder"),
         ("predict train.csv test.csv", "not a model"),
         ("predict abc123 test.csv", "--server"),
         ("predict y(k)=v(k) test.csv", "no column 'v'"),
@@ -190,16 +175,9 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
 
 
 def test_ctrl_c_ends_the_search_with_its_best_model(where, monkeypatch):
-    def interrupt(watcher, progress):
-        if progress.iteration and not watcher.interrupted:
-            os.kill(os.getpid(), signal.SIGINT)
-
     monkeypatch.setattr(Watcher, "report", interrupt)
-    endless = ["-a", "metamss", "--degree", "4", "--set", "algorithm.max_iter=100000"]
-    assert (
-        "Partial: the search was stopped"
-        in narxis("identify", "train.csv", *endless, *where).stdout
-    )
+    printed = narxis("identify", "train.csv", *ENDLESS, *where).stdout
+    assert "Partial: the search was stopped" in printed
 
 
 def test_a_server_gives_the_same_result_and_keeps_the_job_and_model(server, monkeypatch):

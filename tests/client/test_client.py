@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import narxis
 from narxis.client import Client, Refused
 from narxis.core.errors import InvalidInput
 from testbed.systems import SYSTEMS
@@ -167,3 +168,32 @@ def test_a_refusal_names_its_field(client):
 def test_bad_arrays_are_refused_before_anything_is_sent(client, data, words):
     with pytest.raises(InvalidInput, match=words):
         client.submit(data)
+
+
+def test_a_reply_stands_for_its_id(client):
+    job = client.submit(DATA, **FROLS)
+    result = client.wait(job)
+    wanted = client.predict(result.model_id, DATA).outputs
+    for model in (result, client.job(job), client.model(result)):
+        assert client.predict(model, pl.DataFrame(DATA)).outputs == wanted
+    assert (
+        coefficients(client.wait(client.refit(result, DATA))).keys() == coefficients(result).keys()
+    )
+
+
+def test_a_model_that_is_not_on_the_service_is_told_how_to_get_there(client):
+    local = narxis.identify(DATA, **FROLS)
+    for model in (local, local.model, local.model.document):
+        with pytest.raises(InvalidInput, match="import_model"):
+            client.predict(model, DATA)
+        assert client.import_model(model).equations[0].text == local.equations[0].text
+    with pytest.raises(InvalidInput, match="model comes first"):
+        client.predict(DATA, "an-id")
+    with pytest.raises(InvalidInput, match="by its id"):
+        client.wait(local)
+
+
+def test_plain_arrays_take_the_names_of_the_model(client):
+    result = client.identify({"volts": DATA["u"], "speed": DATA["y"]}, outputs="speed", **FROLS)
+    assert client.predict(result, DATA["u"], DATA["y"]).metrics["speed"].rrse < 0.5
+    assert client.wait(client.refit(result, (DATA["u"], DATA["y"]))).model.inputs == ["volts"]

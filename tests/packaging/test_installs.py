@@ -16,11 +16,17 @@ from packaging.utils import canonicalize_name
 
 from narxis.core.job.warmup import warm_up
 from testbed.backends import free_port
+from tests.docs.pages import blocks
 from tests.packaging.processes import run_example, running
 from tests.programs import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
-FOLDERS = list(PROJECT["tool"]["setuptools"]["package-dir"].values())
+PACKAGES = {
+    folder: name.replace(".", "/")
+    for name, folder in PROJECT["tool"]["setuptools"]["package-dir"].items()
+}
+FOLDERS = list(PACKAGES)
+EXTRAS = PROJECT["project"]["optional-dependencies"]
 
 
 def needed(requirements, extras=("",)):
@@ -41,15 +47,17 @@ def test_the_wheel_holds_exactly_the_files_of_the_code_folders(source, wheel):
     }
     files = [path for name in folders for path in (source / name).rglob("*") if path.is_file()]
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert packed == {f"narxis/{path.relative_to(source).as_posix()}" for path in files}
+    places = (path.relative_to(source).parts for path in files)
+    assert packed == {"/".join([PACKAGES[folder], *rest]) for folder, *rest in places}
 
 
 def test_mypy_is_shown_every_code_folder():
-    linked = {link.resolve() for link in (ROOT / ".typing/narxis").iterdir()}
-    assert linked == {ROOT / folder for folder in FOLDERS}
+    linked = {link.resolve() for link in (ROOT / ".typing/narxis").iterdir() if link.is_symlink()}
+    folders = {ROOT / folder for folder in FOLDERS if folder != "root"}
+    assert linked == {*folders, *ROOT.glob("root/*.py")}
 
 
-def test_every_library_that_the_code_imports_comes_with_a_plain_install():
+def test_every_library_that_the_code_imports_comes_with_a_plain_install_or_an_extra():
     modules = set()
     for path in (path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
@@ -57,7 +65,9 @@ def test_every_library_that_the_code_imports_comes_with_a_plain_install():
                 modules.update(alias.name.split(".")[0] for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 modules.add(node.module.split(".")[0])
-    installed, providers = needed(PROJECT["project"]["dependencies"]), packages_distributions()
+    optional = {Requirement(one).name for name in EXTRAS if name != "dev" for one in EXTRAS[name]}
+    installed = needed(PROJECT["project"]["dependencies"]) | optional
+    providers = packages_distributions()
     libraries = modules - sys.stdlib_module_names - {"narxis"}
     assert "numpy" in libraries
     for module in libraries:
@@ -67,8 +77,8 @@ def test_every_library_that_the_code_imports_comes_with_a_plain_install():
 def test_every_dependency_is_pinned_to_a_version_and_never_to_an_address():
     pins = [Requirement(line) for line in (ROOT / "constraints.txt").read_text().splitlines()]
     assert all(not pin.url and str(pin.specifier).startswith("==") for pin in pins)
-    project = PROJECT["project"]
-    wanted = needed([*project["dependencies"], *project["optional-dependencies"]["dev"]])
+    assert {one for extra in EXTRAS.values() for one in extra} == {*EXTRAS["dev"]}
+    wanted = needed([*PROJECT["project"]["dependencies"], *EXTRAS["dev"]])
     assert wanted - {canonicalize_name(pin.name) for pin in pins} == set()
 
 
@@ -93,6 +103,11 @@ def test_an_install_outside_the_checkout_serves_a_job(route, wheel, source, tmp_
     where = [prefix / "bin/python", "-c", "import narxis.api as api; print(api.__file__)"]
     assert subprocess.check_output(where, cwd=tmp_path, text=True).startswith(str(prefix))
 
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    example = next(block for block in blocks(ROOT / "README.md") if block.language == "python")
+    script = [prefix / "bin/python", "-c", example.source]
+    assert "u(k-2)^2" in subprocess.check_output(script, cwd=tmp_path, text=True)
+
     url = f"http://127.0.0.1:{port}"
     with running([prefix / "bin/narxis", "serve", "--port", port], tmp_path / "log"):
         assert "u(k-2)^2" in run_example(url)
@@ -101,6 +116,6 @@ def test_an_install_outside_the_checkout_serves_a_job(route, wheel, source, tmp_
 
 
 def test_every_package_in_the_wheel_says_that_it_is_typed(wheel):
-    assert {f"narxis/{folder}/py.typed" for folder in FOLDERS} <= {
+    assert {f"{package}/py.typed" for package in PACKAGES.values()} <= {
         *zipfile.ZipFile(wheel).namelist()
     }

@@ -1,0 +1,45 @@
+"""Arguments as JSON, so that they mean in this process what they mean over HTTP."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from narxis.core.errors import InvalidInput
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+def as_json(value: object) -> bytes:
+    return to_json(value, fallback=_plain)
+
+
+def validated(schema: type[Schema], given: object) -> Schema:
+    try:
+        return schema.model_validate_json(as_json(given))
+    except ValidationError as error:
+        raise first_fault(error) from None
+
+
+def first_fault(error: ValidationError) -> InvalidInput:
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"]))
+    reason = "There is no such option." if first["type"] == "extra_forbidden" else first["msg"]
+    return located(InvalidInput(reason), field)
+
+
+def located(error: InvalidInput, field: str) -> InvalidInput:
+    """The error with its place in the message, which is all that a traceback shows."""
+    return type(error)(f"{field}: {error.message}", field) if field else error
+
+
+def _plain(value: Any) -> Any:
+    """numpy's arrays and scalars, series and ranges as Python's own, with null for NaN."""
+    if not (hasattr(value, "__array__") or isinstance(value, range)):
+        raise TypeError(f"A {type(value).__name__} is not a value that an option can have.")
+    array = np.asarray(value)
+    if array.dtype.kind == "f" and (missing := np.isnan(array)).any():
+        array = array.astype(object)
+        array[missing] = None
+    return array.tolist()

@@ -1,0 +1,122 @@
+"""What is said of a result, a model and a prediction, whichever way it is rendered."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from narxis.core.schema.model import Equation, Model
+from narxis.core.schema.notation import equation_text
+from narxis.core.schema.result import EquationResult, Result, Scores
+
+if TYPE_CHECKING:
+    from narxis.core.model.predicted import Predicted
+
+Tone = Literal["plain", "equation", "aside", "good", "fair", "poor"]
+
+
+class Line(NamedTuple):
+    label: str
+    text: str = ""
+    tone: Tone = "plain"
+    """Of the label."""
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int = 1
+    """How many columns come before the figures."""
+
+
+Block = Line | Grid
+
+
+def figure(value: float | None, digits: int = 4) -> str:
+    return "-" if value is None else f"{value:.{digits}g}"
+
+
+def with_unit(label: str, unit: str | None) -> str:
+    """A name such as `flow (l/s)` has its unit already."""
+    return label if not unit or label.endswith((f"({unit})", f"[{unit}]")) else f"{label} ({unit})"
+
+
+def result_summary(result: Result) -> list[Block]:
+    model = result.model
+    blocks: list[Block] = []
+    for equation in result.equations:
+        blocks += _equation(model, equation)
+        blocks.append(_errors(equation, model.units.get(equation.output)))
+        if judged := equation.validation:
+            blocks.append(Line(f"Verdict: {judged.verdict}. ", judged.summary, judged.verdict))
+            blocks += [Line("Next: ", judged.advice)] if judged.advice else []
+    blocks += _scales(model)
+    if result.choice:
+        blocks.append(Line("Choice: ", result.choice.reason))
+    if result.partial:
+        cause = "reached its time limit" if result.stop_reason == "time_limit" else "was stopped"
+        text = f"the search {cause}; this is its best model so far."
+        blocks.append(Line("Partial: ", text, "fair"))
+    blocks += _warnings(result.warnings)
+    for finding in result.data_check.findings if result.data_check else []:
+        blocks.append(Line("Data: ", finding.message))
+        blocks += [Line("Done: ", finding.action)] if finding.action else []
+    footer = [f"Algorithm {result.options['algorithm']['name']}", f"seed {result.options['seed']}"]
+    footer += [f"model {result.model_id}"] if result.model_id else []
+    return [*blocks, Line(", ".join(footer), tone="aside")]
+
+
+def model_summary(model: Model) -> list[Block]:
+    blocks = [block for equation in model.equations for block in _equation(model, equation)]
+    return [*blocks, *_scales(model)]
+
+
+def prediction_summary(predicted: "Predicted", units: Mapping[str, str]) -> list[Block]:
+    rows = [
+        [with_unit(name, units.get(name)), figure(score.rmse), figure(score.rrse)]
+        for name, score in predicted.metrics.items()
+    ]
+    title = Line(f"A prediction of {predicted.data.record.rows:,} rows")
+    return [title, Grid(["Output", "RMSE", "RRSE"], rows), *_warnings(predicted.warnings)]
+
+
+def _equation(model: Model, equation: Equation) -> list[Block]:
+    if model.kind != "narx":
+        return [Line(equation.text, tone="equation")]
+    terms = equation.terms + equation.noise_terms
+    rounded = [t.model_copy(update={"coefficient": float(f"{t.coefficient:.6g}")}) for t in terms]
+    rows = [
+        [t.name, figure(t.coefficient, 6), figure(t.std_error, 2), figure(t.err)] for t in terms
+    ]
+    return [
+        Line(equation_text(equation.output, rounded), tone="equation"),
+        Grid(["Term", "Coefficient", "Std. error", "ERR"], rows),
+    ]
+
+
+def _errors(equation: EquationResult, unit: str | None) -> Grid:
+    def row(label: str, scores: Scores) -> list[str]:
+        free = [figure(scores.free_run.rmse), figure(scores.free_run.rrse)]
+        free = free if scores.diverged_at is None else ["diverges", "-"]
+        return [label, figure(scores.one_step.rmse), figure(scores.one_step.rrse), *free]
+
+    rows = [row("Training", equation.metrics.training)]
+    if equation.metrics.test:
+        rows.append(row("Test", equation.metrics.test))
+    if equation.validation:
+        simple = equation.validation.baselines
+        linear = ["", figure(simple.linear_one_step), "", figure(simple.linear_free_run)]
+        rows.append([f"Linear ARX ({simple.data})", *linear])
+        rows.append([f"Persistence ({simple.data})", "", figure(simple.persistence), "", ""])
+    one_step, free_run = (with_unit(f"{run} RMSE", unit) for run in ("One-step", "Free-run"))
+    return Grid(["Errors", one_step, "RRSE", free_run, "RRSE"], rows)
+
+
+def _scales(model: Model) -> list[Line]:
+    scales = {
+        "Units: ": ", ".join(f"{name} in {unit}" for name, unit in model.units.items()),
+        "Sample period: ": f"{model.sample_period:.6g} s" if model.sample_period else "",
+    }
+    return [Line(label, text) for label, text in scales.items() if text]
+
+
+def _warnings(warnings: Sequence[str]) -> list[Line]:
+    return [Line("Warning: ", warning, "fair") for warning in warnings]

@@ -1,0 +1,71 @@
+"""A job in this process, from a caller's data and options."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from narxis.core.errors import InvalidInput
+from narxis.core.job.identify import identify
+from narxis.core.job.options import JobOptions
+from narxis.core.job.problem import Problem
+from narxis.core.job.refit import refit_options
+from narxis.core.progress.observer import Observer
+from narxis.core.schema.model import Model
+from narxis.core.schema.result import Result
+from narxis.library.arguments.options import roles_in, spelled_out
+from narxis.library.arguments.plain import validated
+from narxis.library.arguments.sources import Data
+from narxis.library.data import LocalData
+
+_OF_THE_SERVICE = {"labels", "webhook"}
+
+
+class LocalJob(NamedTuple):
+    problem: Problem
+    notes: list[str]
+    """What the reader passed over or converted."""
+    doubtful: bool
+    """Whether what was taken as experiments may be an input and an output."""
+
+    @classmethod
+    def of(cls, data: Data, given: Mapping[str, Any]) -> "LocalJob":
+        """The options are checked before a long read."""
+        fields = spelled_out(given)
+        local = LocalData(roles_in(fields), fields.pop("read", None))
+        test_data = fields.pop("test_data", None)
+        options = checked_options(fields)
+        record = local.record(data)
+        test = None if test_data is None else local.record(test_data, "test_data")
+        if local.sources.roles != roles_in(fields):
+            options = checked_options(fields | local.sources.roles.options)
+        return cls(Problem(record, options, test), local.notes, local.sources.doubtful)
+
+    def run(self, observer: Observer | None = None, threads: int | None = None) -> Result:
+        if threads is not None and threads < 1:
+            raise InvalidInput(
+                "threads: Give 1 or more, or leave it out for every core.", "threads"
+            )
+        return identify(self.problem, observer, threads or _cores())
+
+
+def checked_options(fields: Mapping[str, Any]) -> JobOptions:
+    for name in _OF_THE_SERVICE & fields.keys():
+        raise InvalidInput(f"{name}: Only a job on a service has this option.", name)
+    return validated(JobOptions, fields)
+
+
+def refit_job(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that keep the model's structure, with those that are `given` on top."""
+    options = refit_options(model)
+    kept = options.model_dump(mode="json", exclude_unset=True)
+    for field, part in (("algorithm", options.algorithm), ("estimator", options.estimator)):
+        if part and field in kept:
+            kept[field]["name"] = part.name
+    changes = {name: value for name, value in given.items() if value is not None}
+    preparation = kept.get("preparation", {}) | dict(changes.get("preparation", {}))
+    return kept | changes | {"preparation": preparation}
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
