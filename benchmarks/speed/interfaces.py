@@ -1,15 +1,18 @@
-"""Each algorithm, estimator, predict mode, file format and export, by core, HTTP and the CLI."""
+"""Each algorithm, estimator, predict mode, file format and export, by core, HTTP and the CLI; and
+what the library adds to core, which `--library` measures alone."""
 
 import json
 import subprocess
 import sys
 import tempfile
+import timeit
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
 import polars as pl
 
+import narxis
 from benchmarks.speed.against_peers import MODES
 from benchmarks.speed.cases import ALGORITHMS, ESTIMATORS, MEDIUM, SMALL, Case
 from benchmarks.speed.formats import forms, timed_frame
@@ -27,6 +30,8 @@ from narxis.tables.read import read_table
 from testbed.server import NARXIS, embedded
 
 LONG = Case(100_000, 2, 3, 10)
+# Core and the library take turns, so that a slow spell of the machine falls on both.
+TURNS, SECONDS_A_TURN = 5, 0.1
 SERIES = "y(k) = 1.1*y(k-1) - 0.5*y(k-2) - 0.1*y(k-1)^3"
 
 
@@ -118,8 +123,40 @@ def _table(title, sizes, work, quick):
     print_table(title, ["", *header], rows)
 
 
+def _library_work(case):
+    """By label, one piece of work as a call to core and as a call to the library."""
+    columns, model = case.columns, identify(case.problem()).model
+    core, library = Predictor(model), narxis.load(model)
+    for name in ["frols", "auto"] if case == SMALL else ["frols"]:
+        job = partial(narxis.identify, columns, threads=1, **case.job(name))
+        yield f"Identify with `{name}`", partial(identify, case.problem(name)), job
+    for label, options in MODES.items():
+        run = partial(core.arrays, Record(columns), PredictOptions(**options))
+        yield label, run, partial(library.predict, columns, **options)
+
+
+def _library_row(label, size, *calls):
+    repeats = max(1, round(SECONDS_A_TURN / timeit.timeit(calls[0], number=1)))
+    turns = [
+        [min(timeit.repeat(call, number=1, repeat=repeats)) for call in calls] for _ in range(TURNS)
+    ]
+    core, library = map(min, zip(*turns, strict=True))
+    added = f"{(library - core) * 1e3:+.2f} ms, {library / core - 1:+.1%}"
+    return [label, size, duration(core), duration(library), added]
+
+
+def library_table(quick: bool = False) -> None:
+    rows = (
+        _library_row(label, f"{case.rows:,}", *calls)
+        for case in ([SMALL] if quick else [SMALL, MEDIUM, LONG])
+        for label, *calls in _library_work(case)
+    )
+    print_table("The library, on arrays", ["", "Rows", "Core", "Library", "Added"], rows)
+
+
 def main(quick: bool = False) -> None:
     warm_up()
+    library_table(quick)
     settings = {"NARXIS_WORKERS": 1, "NARXIS_THREADS": 1}
     with (
         embedded(**settings) as service,
@@ -141,4 +178,4 @@ def main(quick: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    main("--quick" in sys.argv)
+    (library_table if "--library" in sys.argv else main)("--quick" in sys.argv)
