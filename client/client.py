@@ -160,9 +160,7 @@ class Client:
 
     def import_model(self, model: ModelSource) -> StoredModel:
         """Store a model or a result's, its exported JSON as a file or a dict, or equations."""
-        is_file = isinstance(model, str) and model.endswith(".json")
-        body = importable([model] if isinstance(model, str) and not is_file else model)
-        return self._post(StoredModel, "/v1/models", body, repeatable=False)
+        return self._post(StoredModel, "/v1/models", importable(model), repeatable=False)
 
     def predict(
         self,

@@ -14,7 +14,7 @@ ModelReference = str | Result | Job | RunnerUp | StoredModel
 def job_id_of(job: JobReference) -> str:
     if isinstance(job, str | Job):
         return job.id if isinstance(job, Job) else job
-    raise InvalidInput(f"Name the job by its id, or pass what submit returned, not a {_kind(job)}.")
+    raise InvalidInput(f"Name the job by its id, or pass what submit returned; {_type(job)}.")
 
 
 def model_id_of(model: ModelReference) -> str:
@@ -29,8 +29,8 @@ def model_id_of(model: ModelReference) -> str:
             "This model has no id on the service. Pass a result of the service's, store the model "
             "with import_model, or run it here with narxis.load(model)."
         )
-    raise InvalidInput(f"The model comes first, as an id or a result, not a {_kind(model)}.")
+    raise InvalidInput(f"The model comes first, as an id or a result; {_type(model)}.")
 
 
-def _kind(value: object) -> str:
-    return type(value).__name__
+def _type(value: object) -> str:
+    return f"this is of type {type(value).__name__}"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,22 +16,26 @@ from narxis.library.view import View
 
 ModelSource = str | os.PathLike[str] | Sequence[str] | Mapping[str, Any] | BaseModel | View[Any]
 """A saved model or result, typed equations, or a model or result in memory."""
+# Up to a semicolon that is not inside a quoted name.
+_EQUATION = re.compile(r"(?:`[^`]*`|[^;])+")
 
 
 def is_equations(text: str) -> bool:
     # Unlike the method of Path, this takes an equation that is too long to be a file's name.
-    return "(" in text and "=" in text and not os.path.exists(text)  # noqa: PTH110
+    return "=" in text and not text.endswith(".json") and not os.path.exists(text)  # noqa: PTH110
 
 
 def importable(source: ModelSource) -> object:
     """What `POST /v1/models` takes."""
     content: Any = source.document if isinstance(source, View) else source
+    if isinstance(content, str) and content.startswith("{") and content.rstrip().endswith("}"):
+        content = _parsed(content, "")
     if isinstance(content, str) and is_equations(content):
-        return {"equations": content.rstrip("; ").split(";")}
+        return {"equations": _EQUATION.findall(content.rstrip("; "))}
     if isinstance(content, list | tuple):
         return {"equations": content}
     if isinstance(content, str | os.PathLike):
-        content = _saved(Path(content))
+        content = _parsed(Path(content).read_bytes(), str(content))
     if isinstance(content, Mapping):
         return content.get("model", content)
     return getattr(content, "model", content)
@@ -45,14 +50,14 @@ def read_model(source: ModelSource) -> Model:
         content = content.model_dump(include=set(Model.model_fields))
     elif not isinstance(content, Mapping):
         raise InvalidInput(
-            f"A model is a JSON file, equations or a result, not a {type(content).__name__}."
+            f"A model is JSON, equations or a result, but this is of type {type(content).__name__}."
         )
     return import_model(validated(ModelImport, content))
 
 
-def _saved(path: Path) -> object:
+def _parsed(text: str | bytes, place: str) -> object:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         fault = f"This is not a model in JSON ({error}). A model is what a job saves, not its data."
-        raise located(InvalidInput(fault), str(path)) from None
+        raise located(InvalidInput(fault), place) from None

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from narxis.core.arrays import Floats
 from narxis.core.errors import InvalidInput
 from narxis.core.model.predict import Predictor
@@ -65,6 +67,11 @@ class Prediction(Shown):
         if output not in self.outputs:
             raise KeyError(f"A prediction holds an array for each of {list(self.outputs)}.")
         return self.outputs[output]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        """The one output, or a column for each."""
+        columns = np.stack([*self.outputs.values()], axis=1, dtype=dtype)
+        return columns[:, 0] if len(self.outputs) == 1 else columns
 
     def plot(self, path: FigurePath = None) -> "Figure":
         return plot_prediction(self._predicted, self._units, path)

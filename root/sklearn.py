@@ -1,6 +1,5 @@
 """A NARX model as a scikit-learn estimator. It needs the extra `narxis[sklearn]`."""
 
-import hashlib
 import math
 from collections.abc import Mapping
 from typing import Any, Self
@@ -71,8 +70,7 @@ class NarxRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: i
             source, inputs=inputs, outputs=outputs, progress=False, threads=1, **options
         )
         self.model_ = self.result_.model
-        self._flat = np.ndim(y) == 1
-        self._digest, self._first_outputs = _digest(causes), effects[: self.model_.max_lag].copy()
+        self._flat, self._training = np.asarray(y).ndim == 1, rows
         self._last_rows = _last_unbroken(rows, source["columns"], self.model_.max_lag)
         return self
 
@@ -87,13 +85,14 @@ class NarxRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: i
         before = self._last_rows[:0]
         if y is not None:
             effects = _outputs(y, len(causes))
-        elif _digest(causes) == self._digest:
-            effects[: len(self._first_outputs)] = self._first_outputs
+        elif np.array_equal(causes, self._training[:, : causes.shape[1]], equal_nan=True):
+            effects = self._training[:, causes.shape[1] :]
         else:
             before = self._last_rows
-        run = self._run(np.vstack((before, np.hstack((causes, effects)))))[0][len(before) :]
-        warm_up = slice(self.model_.max_lag)
-        run[warm_up] = np.where(np.isnan(run[warm_up]), effects[warm_up], run[warm_up])
+        run, diverged = self._run(np.vstack((before, np.hstack((causes, effects)))))
+        run = run[len(before) :]
+        if not diverged:
+            run = np.where(np.isnan(run), effects, run)
         return run[:, 0] if self._flat else run
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -138,7 +137,3 @@ def _last_unbroken(rows: Floats, columns: dict[str, Floats], count: int) -> Floa
     stretches = Record(columns).stretches(list(columns))
     stop = max((stop for start, stop in stretches if stop - start >= count), default=len(rows))
     return rows[stop - count : stop].copy()
-
-
-def _digest(values: Floats) -> bytes:
-    return hashlib.sha256(values.tobytes()).digest()

@@ -1,6 +1,7 @@
 """Arrays and data frames as named columns."""
 
 import io
+import re
 import zipfile
 from collections.abc import Mapping
 from datetime import date
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 # More signals than a plant has; with fewer rows still, the array lies on its side.
 _SUSPECT_WIDTH = 20
-_TEXT, _STAMPS = "U", "Mm"
+_TEXT, _STAMPS, _NUMBERS = "U", "Mm", "iuf"
+_LIKE_A_DATE = re.compile(r"\d+([-/:A-Z]|\.\d+\.)")
+_NANOSECONDS = (np.dtype("M8[ns]"), np.dtype("m8[ns]"))
 
 
 class DataFrame(Protocol):
@@ -80,9 +83,12 @@ class Columns(NamedTuple):
         return polars.DataFrame(self.whole)
 
     def as_file(self) -> bytes:
-        """npz, which is the quickest to read; or Parquet, where there is text."""
+        """npz, which is the quickest to read; or Parquet, which keeps text and nanoseconds."""
         buffer = io.BytesIO()
-        if any(column.dtype.kind == _TEXT for column in self.whole.values()):
+        if any(
+            column.dtype.kind == _TEXT or column.dtype in _NANOSECONDS
+            for column in self.whole.values()
+        ):
             self.as_frame().write_parquet(buffer)
             return buffer.getvalue()
         # `numpy.savez` takes the names as keywords, and so reserves some.
@@ -111,7 +117,7 @@ def _split(table: Any) -> tuple[dict[str, Any], bool]:
     names = table if isinstance(table, Mapping) else getattr(table, "columns", None)
     if names is None:
         raise InvalidInput(
-            f"Data is a path, a dict of columns, an array or a data frame, not a "
+            f"Data is a path, a dict of columns, an array or a data frame, but this is of type "
             f"{type(table).__name__}. A list holds several experiments.",
             "data",
         )
@@ -130,29 +136,34 @@ def _numbered(array: NDArray[Any]) -> Arrays:
 
 
 def _time_index(table: Any) -> Arrays:
-    """The levels of a pandas index that hold stamps, or would be an axis as a column."""
-    index: Any = getattr(table, "index", None)
+    """The levels of a pandas index that tell the time. A dict of series has that of its first."""
+    owner = next(iter(table.values()), None) if isinstance(table, Mapping) else table
+    index: Any = getattr(owner, "index", None)
     levels = {}
     for place, name in enumerate(getattr(index, "names", ())):
         level = index.get_level_values(place)
-        if name is None and level.dtype.kind in "iuf":
-            continue
-        label, values = "time" if name is None else str(name), _array(level)
-        if values.dtype.kind in _STAMPS or (
-            values.dtype.kind in "iuf" and axes_among({label: values.astype(np.float64)}, {})
-        ):
-            levels[label] = _checked(label, values, False)
+        if name is not None or level.dtype.kind not in _NUMBERS:
+            label, values = "time" if name is None else str(name), _array(level)
+            if _tells_time(label, values):
+                levels[label] = _checked(label, values, may_be_text=True)
     return levels
+
+
+def _tells_time(name: str, values: NDArray[Any]) -> bool:
+    """Numbers do if they would as a column. Text that may be dates is for the reader to judge."""
+    if values.dtype.kind in _NUMBERS:
+        return bool(axes_among({name: values.astype(np.float64)}, {}))
+    return values.dtype.kind in _STAMPS or any(_LIKE_A_DATE.match(str(v)) for v in values[:1])
 
 
 def _array(column: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(column):
         return np.ma.filled(column.astype(np.float64), np.nan)
     # pandas would make objects of its periods, and of dates with a time zone.
-    dtype = getattr(column, "dtype", None)
+    dtype: Any = getattr(column, "dtype", None)
     if hasattr(dtype, "freq"):
         return np.asarray(column.array.to_timestamp())
-    array = np.asarray(column, "datetime64[us]" if hasattr(dtype, "tz") else None)
+    array = np.asarray(column, f"M8[{dtype.unit}]" if hasattr(dtype, "tz") else None)
     is_dates = array.dtype == object and array.size and isinstance(array.flat[0], date)
     return array.astype("datetime64[us]") if is_dates else array
 
@@ -163,7 +174,9 @@ def _checked(name: str, column: NDArray[Any], may_be_text: bool) -> NDArray[Any]
     if column.ndim != 1 or column.dtype.kind == "c":
         raise InvalidInput(f"Column {name!r} must be one series of real numbers.", "data")
     if column.dtype.kind in _STAMPS:
-        return column.astype(f"{column.dtype.kind}8[us]", copy=False)
+        rounded = column.astype(f"{column.dtype.kind}8[us]", copy=False)
+        finer = column.dtype in _NANOSECONDS and not np.array_equal(rounded, column, equal_nan=True)
+        return column if finer else rounded
     try:
         numbers = np.asarray(column, np.float64)
     except (TypeError, ValueError) as error:

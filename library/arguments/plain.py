@@ -37,7 +37,7 @@ def located(error: InvalidInput, field: str) -> InvalidInput:
 def _plain(value: Any) -> Any:
     """numpy's arrays and scalars, series and ranges as Python's own, with null for NaN."""
     if not (hasattr(value, "__array__") or isinstance(value, range)):
-        raise TypeError(f"A {type(value).__name__} is not a value that an option can have.")
+        raise TypeError(f"No option takes a value of type {type(value).__name__}.")
     array = np.asarray(value)
     if array.dtype.kind == "f" and (missing := np.isnan(array)).any():
         array = array.astype(object)

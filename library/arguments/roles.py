@@ -42,12 +42,11 @@ def _names_in(side: Any) -> set[str] | None:
     """None where it is no array, frame or dict of arrays."""
     if isinstance(side, Mapping):
         return set(side) if all(map(is_array, side.values())) else None
-    if hasattr(side, "__array__") or side is None or isinstance(side, list):
-        names = getattr(side, "columns", None)
-        if names is None:
-            names = getattr(getattr(side, "dtype", None), "names", None)
-        return set() if names is None else set(names)
-    return None
+    if not (hasattr(side, "__array__") or side is None or isinstance(side, list)):
+        return None
+    fields = getattr(getattr(side, "dtype", None), "names", None) or ()
+    # pandas numbers the columns of a frame that was given no names.
+    return {name for name in getattr(side, "columns", fields) if isinstance(name, str)}
 
 
 def paired(pair: tuple[Any, ...], roles: Roles) -> tuple[Columns, Roles]:
@@ -75,7 +74,7 @@ def paired(pair: tuple[Any, ...], roles: Roles) -> tuple[Columns, Roles]:
 
 def _side(side: Any, wanted: list[str] | None, letter: str) -> Columns:
     columns = Columns.of(np.asarray(side) if isinstance(side, list) else side)
-    if columns.named:
+    if columns.named and not all(map(str.isdecimal, columns.values)):
         return columns
     return called(columns.renamed(numbered(letter, len(columns.values))), wanted)
 

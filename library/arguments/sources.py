@@ -36,8 +36,10 @@ def with_outputs(data: Data | None, y: object) -> Data:
     """`f(X, y)` is `f((X, y))`."""
     if y is None and data is not None:
         return data
-    if isinstance(y, str) and not isinstance(data, _FILE):
-        raise InvalidInput(f"To name the output column, write outputs={y!r}.", "outputs")
+    if isinstance(y, str) and not (isinstance(data, _FILE) and Path(y).exists()):
+        raise InvalidInput(
+            f"{y!r} is no file of outputs. To name a column, write outputs={y!r}.", "outputs"
+        )
     if isinstance(data, _FILE) != isinstance(y, _FILE) or y is None:
         raise InvalidInput("Pass one table, or inputs and outputs of the same kind.", "data")
     return data, y

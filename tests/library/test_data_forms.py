@@ -46,6 +46,7 @@ def test_every_form_of_one_record_gives_the_same_equation(identify, tmp_path):
         (U, Y),
         (U[:, None], Y.tolist()),
         (FRAME[["u"]], FRAME["y"]),
+        (pd.DataFrame(U), pd.DataFrame(Y)),
         [(pl.Series(U), pl.Series(Y))],
         files,
         dict(zip("uy", files, strict=True)),
@@ -84,7 +85,8 @@ def test_a_numeric_index_named_as_time_shows_the_gaps(identify, name):
     result = identify(frame, **FROLS)
     assert result.model == identify(frame.reset_index(), **FROLS).model
     assert text(result) == text(identify([FRAME[at : at + 50] for at in (0, 100, 200)], **FROLS))
-    assert text(identify(frame[["u"]], frame["y"], **FROLS)) == text(result)
+    for data in ((frame[["u"]], frame["y"]), {"u": frame["u"], "y": frame["y"]}):
+        assert text(identify(data, **FROLS)) == text(result)
 
 
 def test_any_other_numeric_index_is_left_out(identify):
@@ -98,8 +100,10 @@ def test_any_other_numeric_index_is_left_out(identify):
         (pd.date_range("2024-01-01", periods=300, freq="D", tz="Asia/Kolkata", name="day"), 1),
         (pd.timedelta_range("0D", periods=300, freq="2D"), 2),
         (pd.period_range("2000-01", periods=300, freq="M"), 30.44),
+        (pd.date_range("2024-01-01", periods=300, freq="500ns", tz="UTC"), 5e-7 / 86_400),
+        (pd.date_range("2024-01-01", periods=300, freq="D").astype(str), 1),
     ],
-    ids=["zoned", "durations", "months"],
+    ids=["zoned", "durations", "months", "nanoseconds", "text"],
 )
 def test_stamps_are_the_time_axis(identify, stamps, days):
     for frame in (FRAME.set_axis(stamps), FRAME.assign(logged=stamps)):
@@ -126,6 +130,7 @@ def test_arrays_take_reading_options_and_numpy_numbers(identify):
         ((U, Y[1:]), {}, "300 and 299 rows"),
         ((FRAME, FRAME["y"]), {}, "both hold 'y'"),
         ((FRAME, "y"), {}, "outputs='y'"),
+        (("record.csv",), {"y": "speed"}, "outputs='speed'"),
         ((np.array([U, Y]),), {}, "transpose"),
         ((FRAME[:0],), {}, "no rows"),
         ((None,), {}, "Pass one table"),

@@ -86,7 +86,7 @@ def test_a_model_is_saved_pickled_and_exported(result, tmp_path):
     model.save(tmp_path / "model.json")
     (tmp_path / "result.json").write_text(result.model_dump_json())
     copies = [narxis.load(tmp_path / "model.json"), narxis.load(str(tmp_path / "result.json"))]
-    for copy in [*copies, pickle.loads(pickle.dumps(result)).model]:
+    for copy in [*copies, narxis.load(model.export()), pickle.loads(pickle.dumps(result)).model]:
         assert copy == model
         np.testing.assert_array_equal(copy.predict(FRESH).outputs["y"], wanted)
     assert model.export(tmp_path / "model.c") == model.export("c")
@@ -97,7 +97,8 @@ def test_typed_equations_run_from_given_samples_and_forecast():
     plant = narxis.load("speed(k) = 0.5*speed(k-1) + volts(k-1)")
     initial = {"speed": np.array([4]), "volts": [0]}
     assert plant.predict(np.ones(3), initial=initial).outputs["speed"].tolist() == [2, 2, 2]
-    assert plant.predict([0, 0], [4, 9]).outputs["speed"][1] == 2
+    np.testing.assert_array_equal(plant.predict([0, 0], [4, 9]), [np.nan, 2])
+    assert narxis.load("`a;b`(k) = u(k); y(k) = u(k-1);").outputs == ["a;b", "y"]
     prediction = narxis.load("y(k) = 2*y(k-1)").predict([1, 2], forecast=2)
     assert prediction.outputs["y"].size == 2
     assert prediction.forecast.outputs["y"].tolist() == [4, 8]
@@ -123,7 +124,7 @@ def test_the_callers_arrays_are_left_as_they_are():
         (lambda _: narxis.identify([]), "data"),
         (lambda _: narxis.identify(__file__), "test_library.py: "),
         (lambda _: narxis.load(__file__), "not a model"),
-        (lambda _: narxis.load(pl.DataFrame(DATA)), "not a DataFrame"),
+        (lambda _: narxis.load(pl.DataFrame(DATA)), "of type DataFrame"),
         (lambda model: model.predict(DATA["u"]), "`initial`"),
         (lambda model: model.predict(DATA, horizon=0), "horizon: "),
         (lambda model: model.export("fortran"), "The formats are"),
