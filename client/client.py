@@ -27,7 +27,7 @@ from narxis.core.schema.model import ExportFormat
 from narxis.core.schema.prediction import Prediction
 from narxis.core.schema.result import Result
 from narxis.library.arguments.columns import Columns, Table
-from narxis.library.arguments.options import roles_in, spelled_out
+from narxis.library.arguments.options import PredictOptions, roles_in, spelled_out
 from narxis.library.arguments.plain import as_json
 from narxis.library.arguments.roles import Roles
 from narxis.library.arguments.sources import TAKEN_AS_EXPERIMENTS, Data, Sources, with_outputs
@@ -167,20 +167,13 @@ class Client:
         model_id: ModelReference,
         data: Data | None,
         y: ArrayLike | None = None,
-        *,
-        horizon: int | None = None,
-        warmup: int | None = None,
-        initial: Mapping[str, ArrayLike] | None = None,
-        forecast: int = 0,
-        interval: float | None = None,
-        read: Mapping[str, Any] | None = None,
+        **options: Unpack[PredictOptions],
     ) -> Prediction:
         """Run a stored model. Whatever had to be uploaded for it is deleted afterwards."""
         path = _model_path(model_id, "predict")
-        sources = self._sources(lambda: self._roles(model_id), read)
-        options = {"horizon": horizon, "warmup": warmup, "forecast": forecast, "interval": interval}
+        sources = self._sources(lambda: self._roles(model_id), options.pop("read", None))
         try:
-            body = {"data": sources.of(with_outputs(data, y)), "initial": initial, **options}
+            body = {"data": sources.of(with_outputs(data, y)), **options}
             return self._post(Prediction, path, body)
         finally:
             self._discard(sources)

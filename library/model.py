@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -17,8 +16,7 @@ from narxis.core.schema import model as models
 from narxis.core.schema import result as results
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.model import ExportFormat
-from narxis.core.schema.prediction import PredictOptions
-from narxis.library.arguments.options import JobOptions
+from narxis.library.arguments.options import JobOptions, PredictOptions
 from narxis.library.arguments.plain import validated
 from narxis.library.arguments.sources import TAKEN_AS_EXPERIMENTS, Data, with_outputs
 from narxis.library.display import plots
@@ -79,18 +77,10 @@ class Model(Shown, View[models.Model]):
         self,
         data: Data | None,
         y: ArrayLike | None = None,
-        *,
-        horizon: int | None = None,
-        warmup: int | None = None,
-        initial: Mapping[str, ArrayLike] | None = None,
-        forecast: int = 0,
-        interval: float | None = None,
-        read: Mapping[str, Any] | None = None,
+        **options: Unpack[PredictOptions],
     ) -> Prediction:
         """A free run, or `horizon` steps ahead, from the first measured outputs or `initial`."""
-        given = {"horizon": horizon, "warmup": warmup, "forecast": forecast, "interval": interval}
-        options = validated(PredictOptions, given | {"initial": initial})
-        predicted = predicted_on(self._predictor, with_outputs(data, y), options, read)
+        predicted = predicted_on(self._predictor, with_outputs(data, y), options)
         return Prediction(predicted, self.document.units)
 
     def refit(

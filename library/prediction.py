@@ -10,6 +10,7 @@ from narxis.core.errors import InvalidInput
 from narxis.core.model.predict import Predictor
 from narxis.core.model.predicted import Predicted
 from narxis.core.schema.prediction import PredictOptions
+from narxis.library.arguments.plain import validated
 from narxis.library.arguments.roles import Roles
 from narxis.library.arguments.sources import Data
 from narxis.library.data import LocalData
@@ -24,11 +25,11 @@ if TYPE_CHECKING:
 _NO_START = " A run starts from the first measured outputs, or from past samples in `initial`."
 
 
-def predicted_on(
-    predictor: Predictor, data: Data, options: PredictOptions, read: Mapping[str, Any] | None
-) -> Predicted:
-    model = predictor.model
-    record = LocalData(Roles(model.outputs, model.inputs), read).record(data)
+def predicted_on(predictor: Predictor, data: Data, given: Mapping[str, Any]) -> Predicted:
+    model, fields = predictor.model, dict(given)
+    local = LocalData(Roles(model.outputs, model.inputs), fields.pop("read", None))
+    options = validated(PredictOptions, fields)
+    record = local.record(data)
     try:
         with announcing_compilation():
             return predictor.arrays(record, options)

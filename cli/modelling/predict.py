@@ -9,7 +9,6 @@ from narxis.cli.terminal.display import note
 from narxis.cli.terminal.output import check_target, write_out
 from narxis.core.model.export.table import prediction_csv
 from narxis.core.model.predict import Predictor
-from narxis.core.schema.prediction import PredictOptions
 from narxis.library.display.plots import check_figure, plot_prediction
 from narxis.library.display.summary import figure
 from narxis.library.prediction import predicted_on
@@ -18,18 +17,17 @@ from narxis.library.prediction import predicted_on
 def run_predict(
     name: str,
     files: Files,
-    given: dict[str, Any],
+    options: dict[str, Any],
     server: str | None,
     out: Path | None,
     plot: Path | None,
     as_json: bool,
 ) -> None:
-    options = PredictOptions.model_validate(given)
     for target in (out, plot):
         check_target(target, [*files.paths, Path(name)])
     check_figure(plot)
     model = load_model(name, server)
-    predicted = predicted_on(Predictor(model), files.data, options, files.read)
+    predicted = predicted_on(Predictor(model), files.data, options | {"read": files.read})
     prediction = predicted.as_prediction()
     write_out(prediction.model_dump_json() + "\n" if as_json else prediction_csv(prediction), out)
     for output, score in predicted.metrics.items():

@@ -1,8 +1,10 @@
-"""A job's options as keyword arguments."""
+"""The options of a job and of a prediction, as keyword arguments."""
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypedDict
+
+from numpy.typing import ArrayLike
 
 from narxis.core.errors import InvalidInput
 from narxis.core.schema.base import Options
@@ -12,6 +14,17 @@ from narxis.core.schema.treatments import Treatments
 from narxis.library.arguments.roles import Roles
 from narxis.library.arguments.sources import Data
 from narxis.tables.options import ReadOptions
+
+
+class PredictOptions(TypedDict, total=False):
+    """The fields of a prediction, as the HTTP API names them, and how to `read` its tables."""
+
+    horizon: int | None
+    warmup: int | None
+    initial: Mapping[str, ArrayLike] | None
+    forecast: int
+    interval: float | None
+    read: Mapping[str, Any] | None
 
 
 class RefitOptions(TypedDict, total=False):

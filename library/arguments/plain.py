@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from narxis.core.errors import InvalidInput
 
 Schema = TypeVar("Schema", bound=BaseModel)
+_UNKNOWN = "There is no such option."
 
 
 def as_json(value: object) -> bytes:
@@ -19,13 +20,17 @@ def validated(schema: type[Schema], given: object) -> Schema:
     try:
         return schema.model_validate_json(as_json(given))
     except ValidationError as error:
-        raise first_fault(error) from None
+        fault = first_fault(error)
+        if fault.message.endswith(_UNKNOWN) and "." not in str(fault.field):
+            known = f"{fault.message} There are {', '.join(schema.model_fields)}."
+            fault = InvalidInput(known, fault.field)
+        raise fault from None
 
 
 def first_fault(error: ValidationError) -> InvalidInput:
     first = error.errors()[0]
     field = ".".join(map(str, first["loc"]))
-    reason = "There is no such option." if first["type"] == "extra_forbidden" else first["msg"]
+    reason = _UNKNOWN if first["type"] == "extra_forbidden" else first["msg"]
     return located(InvalidInput(reason), field)
 
 
