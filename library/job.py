@@ -8,9 +8,7 @@ from narxis.core.errors import InvalidInput
 from narxis.core.job.identify import identify
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
-from narxis.core.job.refit import refit_options
 from narxis.core.progress.observer import Observer
-from narxis.core.schema.model import Model
 from narxis.core.schema.result import Result
 from narxis.library.arguments.options import roles_in, spelled_out
 from narxis.library.arguments.plain import validated
@@ -52,18 +50,6 @@ def checked_options(fields: Mapping[str, Any]) -> JobOptions:
     for name in _OF_THE_SERVICE & fields.keys():
         raise InvalidInput(f"{name}: Only a job on a service has this option.", name)
     return validated(JobOptions, fields)
-
-
-def refit_job(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that keep the model's structure, with those that are `given` on top."""
-    options = refit_options(model)
-    kept = options.model_dump(mode="json", exclude_unset=True)
-    for field, part in (("algorithm", options.algorithm), ("estimator", options.estimator)):
-        if part and field in kept:
-            kept[field]["name"] = part.name
-    changes = {name: value for name, value in given.items() if value is not None}
-    preparation = kept.get("preparation", {}) | dict(changes.get("preparation", {}))
-    return kept | changes | {"preparation": preparation}
 
 
 def _cores() -> int:

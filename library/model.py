@@ -26,8 +26,9 @@ from narxis.library.display.progress import OnProgress, watching_long_work
 from narxis.library.display.rendering import Shown
 from narxis.library.display.summary import Block, Line, model_summary, result_summary
 from narxis.library.documents import ModelSource, read_model
-from narxis.library.job import LocalJob, refit_job
+from narxis.library.job import LocalJob
 from narxis.library.prediction import Prediction, predicted_on
+from narxis.library.refit import refit_job
 from narxis.library.suffixes import FORMAT_BY_SUFFIX
 from narxis.library.view import View
 

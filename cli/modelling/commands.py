@@ -100,9 +100,7 @@ def identify(
 ) -> None:
     """Find the equations behind a record. Ctrl-C stops early, with the best model so far."""
     with one_line_errors():
-        from narxis.cli.modelling.batch import run_batch
         from narxis.cli.modelling.files import Files
-        from narxis.cli.modelling.identify import run_identify
         from narxis.cli.modelling.running import Order, job_options
 
         if no_inputs and inputs:
@@ -127,8 +125,15 @@ def identify(
         training = Files.of(files, read, start=start, stop=stop, step=step)
         testing = Files.of(test, read, step=step) if test else None
         options = job_options(nested(flags, settings or []), refit, server)
-        run = run_batch if each else run_identify
-        run(Order(training, testing, options), server, save, plot, as_json)
+        order = Order(training, testing, options)
+        if each:
+            from narxis.cli.modelling.batch import run_batch
+
+            run_batch(order, server, save, plot, as_json)
+        else:
+            from narxis.cli.modelling.identify import run_identify
+
+            run_identify(order, server, save, plot, as_json)
 
 
 @app.command()

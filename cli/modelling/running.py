@@ -42,7 +42,7 @@ class Order(NamedTuple):
 def job_options(given: dict[str, Any], refit: str | None, server: str | None) -> dict[str, Any]:
     if not refit:
         return spelled_out(given)
-    from narxis.library.job import refit_job
+    from narxis.library.refit import refit_job
 
     return spelled_out(refit_job(load_model(refit, server), given))
 
