@@ -21,9 +21,10 @@ from narxis.client.options import JobOptions, RefitOptions
 from narxis.client.references import JobReference, ModelReference, job_id_of, model_id_of
 from narxis.client.replies import Dataset, StoredModel
 from narxis.core.errors import InvalidInput
+from narxis.core.schema.export import ExportFormat
 from narxis.core.schema.insight import Insight
 from narxis.core.schema.job import Job, JobPage, JobStatus
-from narxis.core.schema.model import ExportFormat
+from narxis.core.schema.linear import Linearization
 from narxis.core.schema.prediction import Prediction
 from narxis.core.schema.result import Result
 from narxis.library.arguments.columns import Columns, Table
@@ -32,6 +33,7 @@ from narxis.library.arguments.plain import as_json
 from narxis.library.arguments.roles import Roles
 from narxis.library.arguments.sources import TAKEN_AS_EXPERIMENTS, Data, Sources, with_outputs
 from narxis.library.documents import ModelSource, importable
+from narxis.library.linear import Linear
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _LONGEST_WAIT = 20
@@ -179,12 +181,20 @@ class Client:
             self._discard(sources)
 
     def insight(self, model_id: ModelReference, **options: Any) -> Insight:
-        """Static curves, gains and poles. The options are those of `InsightOptions`."""
+        """Static curves, gains, poles and responses. The options are those of `InsightOptions`."""
         return self._post(Insight, _model_path(model_id, "insight"), options)
 
-    def export(self, model_id: ModelReference, format: ExportFormat = "json") -> str:
+    def linearize(self, model_id: ModelReference, at: Mapping[str, float] | None = None) -> Linear:
+        """The matrices A, B, C and D at these levels of inputs or outputs; by default mid-range."""
+        path = _model_path(model_id, "linearize")
+        return Linear(self._post(Linearization, path, {"at": dict(at or {})}))
+
+    def export(
+        self, model_id: ModelReference, format: ExportFormat = "json", **options: str
+    ) -> str:
+        """The options are `prefix` and `precision`."""
         path = _model_path(model_id, "export")
-        return self._connection.send("GET", path, params={"format": format}).text
+        return self._connection.send("GET", path, params={"format": format, **options}).text
 
     def delete_job(self, job_id: JobReference) -> None:
         self._connection.send("DELETE", _job_path(job_id))

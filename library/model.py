@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -11,11 +12,13 @@ from numpy.typing import ArrayLike
 from narxis.core.errors import InvalidInput
 from narxis.core.model.export.formats import export
 from narxis.core.model.insight import insight
+from narxis.core.model.linearize import linearize
 from narxis.core.model.predict import Predictor
 from narxis.core.schema import model as models
 from narxis.core.schema import result as results
+from narxis.core.schema.export import ExportFormat, ExportOptions
 from narxis.core.schema.insight import Insight, InsightOptions
-from narxis.core.schema.model import ExportFormat
+from narxis.core.schema.linear import LinearizeOptions
 from narxis.library.arguments.options import JobOptions, PredictOptions
 from narxis.library.arguments.plain import validated
 from narxis.library.arguments.sources import TAKEN_AS_EXPERIMENTS, Data, with_outputs
@@ -27,12 +30,15 @@ from narxis.library.display.rendering import Shown
 from narxis.library.display.summary import Block, Line, model_summary, result_summary
 from narxis.library.documents import ModelSource, read_model
 from narxis.library.job import LocalJob
+from narxis.library.linear import Linear
 from narxis.library.prediction import Prediction, predicted_on
 from narxis.library.refit import refit_job
 from narxis.library.suffixes import FORMAT_BY_SUFFIX
+from narxis.library.symbolic import CasadiModel, casadi_model
 from narxis.library.view import View
 
 if TYPE_CHECKING:
+    import control
     from matplotlib.figure import Figure
 
 
@@ -98,22 +104,38 @@ class Model(Shown, View[models.Model]):
         return identify(data, y, progress=progress, threads=threads, **job)
 
     def insight(self, **options: Any) -> Insight:
-        """Static curves, gains and poles. The options are those of `InsightOptions`."""
+        """Static curves, gains, poles and responses. The options are those of `InsightOptions`."""
         return insight(self.document, validated(InsightOptions, options))
+
+    def linearize(self, at: Mapping[str, float] | None = None) -> Linear:
+        """The matrices A, B, C and D at these levels of inputs or outputs; by default mid-range."""
+        return Linear(linearize(self.document, validated(LinearizeOptions, {"at": dict(at or {})})))
+
+    def to_control(self, at: Mapping[str, float] | None = None) -> "control.StateSpace":
+        """The linearisation, for python-control."""
+        return self.linearize(at).to_control()
+
+    def to_casadi(self) -> CasadiModel:
+        """The whole nonlinear model as CasADi functions, for an MPC or a trajectory."""
+        return casadi_model(self.document)
 
     def export(
         self,
         format: ExportFormat | str | os.PathLike[str] | None = None,
         path: str | os.PathLike[str] | None = None,
+        **options: str,
     ) -> str:
-        """The model as JSON, LaTeX or code. A path is written too, and can stand for the format."""
+        """The model as JSON, LaTeX or code. A path is written too, and can stand for the format.
+
+        The options are `prefix` and `precision`.
+        """
         if format and path is None and Path(format).suffix:
             format, path = None, format
         format = format or (FORMAT_BY_SUFFIX.get(Path(path).suffix) if path else "json")
         if format is None:
             suffixes = ", ".join(FORMAT_BY_SUFFIX)
             raise InvalidInput(f"Give the format, or end the path in {suffixes}.", "format")
-        text = export(self.document, cast(ExportFormat, format)).text
+        text = export(self.document, validated(ExportOptions, {"format": format, **options})).text
         if path:
             Path(path).write_bytes(text.encode())
         return text

@@ -15,6 +15,7 @@ from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.insight import InsightOptions, insight
 from narxis.core.model.kinds import kind_of
 from narxis.core.model.predict import predict, predict_arrays
+from narxis.core.schema.export import ExportOptions
 from narxis.core.schema.prediction import PredictOptions
 from testbed.true_models import CASES, HORIZONS, coverage, fit, verdicts
 
@@ -51,7 +52,7 @@ def _timings(sizes: list[int]) -> None:
     print_table(
         "Long horizons and validation", header, [*map(list, zip(calls, *columns, strict=True))]
     )
-    source = ModelImport.model_validate_json(export(model, "json").text)
+    source = ModelImport.model_validate_json(export(model, ExportOptions(format="json")).text)
     calls = {
         "Import": partial(import_model, source),
         "Insight, 41 points": partial(insight, model, InsightOptions()),

@@ -22,9 +22,10 @@ from narxis.client import Client
 from narxis.core.data.record import Record
 from narxis.core.job.identify import identify
 from narxis.core.job.warmup import warm_up
-from narxis.core.model.export.formats import ExportFormat, export
+from narxis.core.model.export.formats import export
 from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.predict import Predictor
+from narxis.core.schema.export import ExportFormat, ExportOptions
 from narxis.core.schema.prediction import PredictOptions
 from narxis.tables.read import read_table
 from testbed.server import NARXIS, embedded
@@ -56,7 +57,7 @@ class Routes:
 
     def _saved(self, model):
         path = self._folder / "model.json"
-        path.write_text(export(model, "json").text)
+        path.write_text(export(model, ExportOptions(format="json")).text)
         return self._client.import_model(model).id, path
 
     def job(self, case, algorithm=None, **options):
@@ -99,7 +100,7 @@ class Routes:
         model = identify(case.problem()).model
         model_id, saved = self._saved(model)
         return (
-            partial(export, model, form),
+            partial(export, model, ExportOptions(format=form)),
             partial(self._client.export, model_id, form),
             _command("export", saved, "--format", form),
         )

@@ -44,6 +44,7 @@ class Format(StrEnum):
     json = "json"
     python = "python"
     c = "c"
+    header = "header"
     matlab = "matlab"
     latex = "latex"
 
@@ -174,6 +175,10 @@ def export(
         Format | None, Option("--format", "-f", help="Default: by the suffix of --out, or json.")
     ] = None,
     out: Out = None,
+    prefix: Annotated[
+        str, Option(help="Starts every name that C or MATLAB code defines.")
+    ] = "narxis",
+    precision: Annotated[str, Option(help="Of C: double or single.")] = "double",
     server: Server = None,
 ) -> None:
     """Write a model as JSON, LaTeX, or Python, C or MATLAB code."""
@@ -181,9 +186,12 @@ def export(
         from narxis.cli.modelling.models import load_model
         from narxis.cli.terminal.output import write_out
         from narxis.core.model.export.formats import export as exported
+        from narxis.core.schema.export import ExportOptions
 
         chosen = format.value if format else FORMAT_BY_SUFFIX.get(out.suffix if out else ".json")
         if chosen is None:
             suffixes = ", ".join(FORMAT_BY_SUFFIX)
             raise typer.BadParameter(f"Give --format, or end --out in {suffixes}.")
-        write_out(exported(load_model(model, server), chosen).text, out, [Path(model)])
+        options = {"format": chosen, "prefix": prefix, "precision": precision}
+        written = exported(load_model(model, server), ExportOptions.model_validate(options))
+        write_out(written.text, out, [Path(model)])

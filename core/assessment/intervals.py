@@ -13,6 +13,7 @@ import numpy as np
 from narxis.core.arrays import Floats, Ints
 from narxis.core.assessment.expected_error import Outlook
 from narxis.core.assessment.scoring import Assessment
+from narxis.core.engine.frame import rows_of
 from narxis.core.kernels.summaries import extremes
 from narxis.core.schema.model import ErrorGrowth
 
@@ -56,10 +57,16 @@ def error_growth(training: Assessment) -> list[ErrorGrowth | None]:
     lengths = np.minimum(np.minimum(lengths, remaining), max(rows // 4, 1))
     measured = frame.series[: frame.outputs]
     # A rare run that diverges counts as a wide miss, and does not swamp the others.
-    miss = np.array([_WIDEST_MISS * (high - low) for low, high, _ in map(extremes, measured)])
-    runs = spans[span, 1] - remaining, lengths
-    squares = training.model.squared_errors(frame, errors, runs, miss)
-    counts = np.bincount(lengths)[:0:-1].cumsum()[::-1]
+    miss = [_WIDEST_MISS * (high - low) for low, high, _ in map(extremes, measured)]
+    origins = spans[span, 1] - remaining
+    paths = training.model.paths(frame, training.warmup, (origins, lengths), errors)
+    run_rows = rows_of(np.column_stack((origins, origins + lengths)))
+    ahead = run_rows - np.repeat(origins, lengths)
+    squares = [
+        np.bincount(ahead, np.fmin(np.abs(path - series[run_rows]), widest) ** 2)
+        for path, series, widest in zip(paths, measured, miss, strict=True)
+    ]
+    counts = np.bincount(ahead)
     edges = _EDGES[: _EDGES.searchsorted(counts.size)]
     pooled = np.sqrt(np.add.reduceat(squares, edges, axis=1) / np.add.reduceat(counts, edges))
     steps = [*edges[1:].tolist(), counts.size]

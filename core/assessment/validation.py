@@ -56,6 +56,7 @@ def validate(
     expected: ExpectedError | None,
     findings: Sequence[Finding],
     missing: Callable[[], MissingTerm | None],
+    algorithm: str = "",
 ) -> Validation:
     """`missing` looks for a term that the equation lacks, and is called only if that matters."""
     sample = _bounded(training.spans)
@@ -93,6 +94,7 @@ def validate(
         expected,
         findings,
         missing,
+        algorithm,
     ).judgement()
     return Validation(
         verdict=verdict,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from narxis.core.judging.horizon import measure_text
 from narxis.core.schema.data_check import Finding
 from narxis.core.schema.model import Model
 from narxis.core.schema.notation import name_text
@@ -35,6 +36,12 @@ _STEADY = 1.4
 """At the noise floor, the held-out error is within this factor of the training error."""
 _EVEN = 2.2
 """Likewise the top of its range, against the error itself."""
+_MORE_DATA = "Record more data."
+_TRY_BEST = "If it need not be an equation, the algorithm `best` may be more accurate."
+_FOR_OTHER_KINDS = (
+    "Try the algorithm `best`, or record more of the operating range.",
+    "Record more of the operating range, look for an input that is not logged, or raise `effort`.",
+)
 _GRADES: tuple[Verdict, ...] = ("poor", "fair", "good")
 
 
@@ -69,6 +76,7 @@ class Dossier:
     expected: ExpectedError | None
     findings: Sequence[Finding]
     missing: Callable[[], MissingTerm | None]
+    algorithm: str
 
     def judgement(self) -> Judgement:
         """The gravest reason decides. The summary also gives the error, and every other cap."""
@@ -79,7 +87,16 @@ class Dossier:
         # Praise would be out of place beside a cap that lowers the verdict.
         reasons = sorted([*caps, own] if own[0] != "good" or not caps else caps, key=_gravity)
         first, *others = dict.fromkeys(reason for _, reason, _ in reasons)
-        return verdict, " ".join(filter(None, [first, self._outlook(), *others])), advice or own[2]
+        summary = " ".join(filter(None, [first, self._outlook(), *others]))
+        return verdict, summary, advice if advice and advice != own[2] else self._advice(own)
+
+    def _advice(self, own: Judgement) -> str | None:
+        """Advice on terms means nothing for the other kinds, which may do what no equation can."""
+        verdict, _, advice = own
+        if advice is None or advice == _MORE_DATA or self.model.kind == "narx":
+            falls_short = verdict != "good" and advice and self.model.inputs and not self._looped
+            return f"{advice} {_TRY_BEST}" if falls_short and self.algorithm != "best" else advice
+        return _FOR_OTHER_KINDS[self.algorithm == "best"]
 
     @property
     def _horizon(self) -> int | None:
@@ -92,9 +109,7 @@ class Dossier:
         if not (expected := self.expected) or expected.rmse is None:
             return ""
         name = name_text(self.model.outputs[self.output])
-        when = {None: "in free run", 1: "one step ahead"}.get(
-            expected.horizon, f"up to {expected.horizon} steps ahead"
-        )
+        when = measure_text(expected.horizon)
         return (
             f"On new data, expect an RMSE of {_digits(expected.rmse)} in {name} {when} "
             f"(RRSE {expected.rrse:.2g}, likely {expected.low:.2g} to {expected.high:.2g})."
@@ -187,7 +202,7 @@ class Dossier:
 
     def _by_its_error(self) -> Judgement:
         if is_exact(self.training, self.model):
-            return "good", "The equation fits the training data to within rounding.", None
+            return "good", "The model fits the training data to within rounding.", None
         if not (expected := self.expected) or expected.rrse is None:
             return "fair", "No rows could be held out to check the model.", None
         evidence, advice = self._evidence()
@@ -229,7 +244,7 @@ class Dossier:
         if not failed:
             return (
                 ", and the data is too short or uneven to show that it is only noise",
-                "Record more data.",
+                _MORE_DATA,
             )
         driven = [test for test in failed if test.signal is not None]
         if not driven:

@@ -1,11 +1,8 @@
 """`auto`: post the data, get the best model."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from narxis.core.auto.findings import not_pinned
 from narxis.core.auto.lags import LONGEST_ORDER
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.search import FIT_ROWS, AutoSearch
@@ -14,12 +11,13 @@ from narxis.core.engine.terms import Variable
 from narxis.core.errors import InvalidInput
 from narxis.core.judging.choice import EXACT_ERROR
 from narxis.core.judging.folds import SEARCH_ROWS
+from narxis.core.preparation.check.integrator import unpinned_findings
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.treatments import OF_THE_SEARCH, Treatments
 from narxis.core.search.checks import check_space
 from narxis.core.search.space import Space, given_lags, space_of
-from narxis.core.search.task import Algorithm, Cost, Proposal, Task
+from narxis.core.search.task import Algorithm, Cost, Effort, Proposal, Task
 from narxis.core.selectors.floating import Floating
 
 _FEWEST_ROWS = 20
@@ -32,7 +30,7 @@ class Auto(Algorithm):
     """Search lags, dead time, degree, size and route; `candidates` bounds the search."""
 
     name: Literal["auto"] = "auto"
-    effort: Annotated[float, Field(ge=0.1, le=20)] = 1.0
+    effort: Effort = 1.0
     """Scales the work: more folds, rows, candidates, terms and patience."""
 
     def resolved_treatments(self, treatments: Treatments, candidates: Candidates) -> Treatments:
@@ -89,7 +87,8 @@ class Auto(Algorithm):
             <= _COST_OF_A_POLE * free.choice.held_out_rrse + EXACT_ERROR
         ):
             return pinned
-        return free._replace(findings=(*free.findings, *not_pinned(task)))
+        outputs = [task.frame.names[output] for output in sorted(task.frame.integrating)]
+        return free._replace(findings=(*free.findings, *unpinned_findings(outputs)))
 
 
 def _least_space(task: Task, output: int) -> Space:

@@ -3,7 +3,6 @@
 from narxis.core.auto.routes import Model
 from narxis.core.auto.scope import Scope
 from narxis.core.engine.frame import Frame
-from narxis.core.preparation.check.integrator import integrator_finding
 from narxis.core.schema.data_check import Finding
 from narxis.core.search.task import Task
 
@@ -60,12 +59,3 @@ def failed_probe(frame: Frame) -> Finding:
         action="The model was kept. Check any free run that leaves the training range.",
         best_verdict="fair",
     )
-
-
-def not_pinned(task: Task) -> list[Finding]:
-    """In place of the diagnosis's own findings on integrators."""
-    action = "Models with a pole at exactly 1 did far worse on held-out data, so this one has none."
-    return [
-        integrator_finding(task.frame.names[output], action)
-        for output in sorted(task.frame.integrating)
-    ]

@@ -23,6 +23,7 @@ from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.judging.choice import chosen
 from narxis.core.judging.held_out import WORST, Trial
+from narxis.core.judging.horizon import measure_text
 from narxis.core.progress.monitor import Monitor
 from narxis.core.search.dynamics import Dynamics, Unseen
 from narxis.core.search.narmax import noise_terms_for
@@ -115,6 +116,7 @@ class Finish:
             winner.error,
             _reason(winner, linear, others, count, trial.horizon),
             runners_up,
+            all(step.established for step in joint[0]),
         )
         evidence = [
             Evidence(len(anchor.offer(centred=False).process), None, race.convergence())
@@ -129,16 +131,11 @@ class Finish:
         )
 
     def _unseen(self, trial: Trial, winners: Sequence[Step]) -> Unseen:
-        runs = []
-        for number, fold in enumerate(trial.folds):
-            parts = [
-                track.model(number, step, self.monitor.stopped)
-                for track, step in (w.source for w in winners)
-                if fold.held_out
-            ]
-            model = [equation for part in parts for equation in part or []]
-            runs += [(block, self.running(number, model)) for block in fold.held_out]
-        return Unseen(runs, trial.warmup, "selection")
+        stop, models = self.monitor.stopped, []
+        for number in (number for number, fold in enumerate(trial.folds) if fold.held_out):
+            parts = [track.model(number, step, stop) for track, step in (w.source for w in winners)]
+            models.append(self.running(number, [one for part in parts for one in part or []]))
+        return trial.unseen(models, "selection")
 
     def _proposal(
         self, winner: Finalist, evidence: list[Evidence], judged: Judged, horizon: int | None
@@ -225,9 +222,7 @@ def _frontier(steps: list[Step]) -> list[Step]:
 def _reason(
     winner: Finalist, linear: Finalist, others: list[Finalist], count: int, horizon: int | None
 ) -> str:
-    measure = {None: "in free run", 1: "one step ahead"}.get(
-        horizon, f"up to {horizon} steps ahead"
-    )
+    measure = measure_text(horizon)
     sentences = [
         f"Of {count} models, this one best balanced size against the error on held-out blocks "
         f"of the training data, where its RRSE was {winner.error:.3g}, {measure}."

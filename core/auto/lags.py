@@ -5,14 +5,13 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from narxis.core.auto.support import reach
 from narxis.core.engine.criteria import criterion
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.forward import Forward
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Monomial, Variable
-from narxis.core.judging.folds import thinned
+from narxis.core.judging.folds import reach, thinned
 from narxis.core.preparation.check.case import Facts
 
 LONGEST_ORDER = 16

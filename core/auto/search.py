@@ -24,7 +24,7 @@ from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.judging.choice import EXACT_ERROR, chosen
 from narxis.core.judging.folds import folds, thinned
 from narxis.core.judging.held_out import Trial
-from narxis.core.judging.horizon import LOST, is_sensitive, tracking_horizon
+from narxis.core.judging.horizon import LOST, is_sensitive, tracking_horizon, usual_horizon
 from narxis.core.judging.probes import Failures, Probes
 from narxis.core.progress.monitor import Monitor
 from narxis.core.search.dynamics import Dynamics
@@ -32,8 +32,6 @@ from narxis.core.search.task import Proposal, Task
 
 FIT_ROWS = 250_000
 """The rows that the winner's coefficients are fitted on."""
-FORECAST_HORIZON = 12
-"""A series with no input forgets its start, so it is judged by forecasts this long."""
 _ESTABLISHED = 0.75
 """The repeatability at which a sparse structure counts as the plant's own."""
 _FITTING = 0.4
@@ -127,9 +125,7 @@ class AutoSearch:
         if self._task.facts.integrating:
             # Over a whole block, the random walk of its disturbances would outweigh the model.
             return max(self._frame.samples // _INTEGRATOR_RUNS, _SHORTEST_RUN, self._warmup)
-        # Each run has a warm-up of its own, which must not be most of the work.
-        forecast = max(FORECAST_HORIZON, self._warmup // 4)
-        return forecast if len(self._frame.names) == self._frame.outputs else None
+        return usual_horizon(self._frame, self._warmup)
 
     def _shorter_horizon(self, trial: Trial, races: list[Race]) -> int | None:
         """Where no model could track, and the sparse one says that no run could."""

@@ -1,24 +1,8 @@
-"""What the data can support: how long a lag, how high a power, and which offsets."""
+"""Offsets that read well in an equation."""
 
 import math
-from bisect import bisect_left
-
-import numpy as np
 
 from narxis.core.arrays import Floats
-from narxis.core.engine.frame import Frame
-from narxis.core.limits import MAX_LAG
-
-
-def reach(frame: Frame, share: float) -> int:
-    """The longest lag that leaves this share of the rows."""
-    lengths = np.diff(frame.stretches).ravel()
-    lost = bisect_left(
-        range(1, MAX_LAG + 1),
-        True,
-        key=lambda lag: np.maximum(lengths - lag, 0).sum() < share * lengths.sum(),
-    )
-    return max(lost, 1)
 
 
 def rounded(value: float, samples: Floats, digits: int = 2) -> float:

@@ -23,7 +23,6 @@ class Equations:
         self, frame: Frame, polynomials: Sequence[Polynomial], taming: Taming | None = None
     ) -> None:
         self.outputs = [polynomial.output for polynomial in polynomials]
-        self.sizes = [len(polynomial.terms) for polynomial in polynomials]
         self.polynomials = taming.applied(polynomials) if taming else list(polynomials)
         self._signals = replace(frame, box=taming.box) if taming else frame
         self.process = process_program(self._signals, self.polynomials)
@@ -49,13 +48,14 @@ class Equations:
         whole = self.polynomials[place]
         return residuals(frame, whole if noise else process_part(frame, whole), warmup)
 
-    def squared_errors(
-        self, frame: Frame, errors: Sequence[Floats], runs: tuple[Ints, Ints], largest: Floats
+    def paths(
+        self, frame: Frame, warmup: int, runs: tuple[Ints, Ints], errors: Sequence[Floats] = ()
     ) -> Floats:
-        for output, own in zip(self.outputs, errors, strict=True):
+        for place, output in enumerate(self.outputs if self.whole is not self.process else ()):
+            own = errors[place] if errors else self.one_step_errors(frame, warmup, place)
+            own = np.full(frame.samples, np.nan) if own is None else own
             frame = frame.with_series(frame.noise_of(output), own)
-        measured = np.array([frame.series[output] for output in self.outputs])
-        return self.whole.squared_errors(self.whole.channels(frame), runs, measured, largest)
+        return self.whole.paths(self.whole.channels(frame), runs)
 
 
 class TamedOnDemand(Equations):

@@ -43,17 +43,26 @@ def states(variables: Sequence[Variable], outputs: Sequence[int]) -> list[tuple[
     return [(output, lag) for output in outputs for lag in range(1, depth[output] + 1)]
 
 
+def companion(
+    slopes: Floats, variables: Sequence[Variable], outputs: Sequence[int]
+) -> tuple[Floats, Floats, Floats]:
+    """How the `states` age, which of them each new output becomes, and the outputs' slopes on them.
+
+    `slopes` are those at one point, outputs x variables.
+    """
+    place = {state: index for index, state in enumerate(states(variables, outputs))}
+    newest, readout = np.zeros((len(place), len(outputs))), np.zeros((len(outputs), len(place)))
+    for column, output in enumerate(outputs):
+        if (output, 1) in place:
+            newest[place[output, 1], column] = 1.0
+    for variable, own in zip(variables, slopes.T, strict=True):
+        if variable.signal in outputs:
+            readout[:, place[variable.signal, variable.lag]] += own
+    return np.eye(len(place), k=-1) * ~newest.any(axis=1, keepdims=True), newest, readout
+
+
 def poles(
     slopes: Floats, variables: Sequence[Variable], outputs: Sequence[int]
 ) -> NDArray[np.complex128]:
-    """From the slopes at one point, outputs x variables; largest first."""
-    place = {state: index for index, state in enumerate(states(variables, outputs))}
-    companion = np.eye(len(place), k=-1)
-    for output, own in zip(outputs, slopes, strict=True):
-        if (row := place.get((output, 1))) is not None:
-            companion[row] = 0.0
-            for variable, slope in zip(variables, own, strict=True):
-                if variable.signal in outputs:
-                    companion[row, place[variable.signal, variable.lag]] += slope
-    found = np.linalg.eigvals(companion).astype(np.complex128)
-    return found[np.argsort(-np.abs(found), kind="stable")]
+    shift, newest, readout = companion(slopes, variables, outputs)
+    return np.linalg.eigvals(shift + newest @ readout).astype(np.complex128)

@@ -13,8 +13,6 @@ from narxis.core.engine.terms import Polynomial
 from narxis.core.kernels.ahead import run_ahead
 from narxis.core.kernels.recursion import simulate
 
-_NO_SQUARES = np.empty((0, 0))
-
 
 class Run(NamedTuple):
     """Outputs x samples, NaN wherever there is no prediction."""
@@ -60,13 +58,16 @@ class Program:
 
         Returns the first row written that has passed `limit`, or the number of samples.
         """
-        return run_ahead(channels, *self._code, *runs, limit, skip, results, _NO_SQUARES, limit)
+        return run_ahead(channels, *self._code, *runs, limit, runs[0], skip, results)
 
-    def squared_errors(
-        self, channels: Floats, runs: tuple[Ints, Ints], measured: Floats, largest: Floats
-    ) -> Floats:
-        """Outputs x steps: the sum over the runs that last so long, with errors up to `largest`."""
-        longest = int(runs[1].max())
-        squares, unlimited = np.zeros((len(measured), longest)), np.full(len(measured), np.inf)
-        run_ahead(channels, *self._code, *runs, unlimited, longest, measured, squares, largest**2)
-        return squares
+    def paths(self, channels: Floats, runs: tuple[Ints, Ints]) -> Floats:
+        """Outputs x the steps of all the runs, end to end."""
+        places, results = end_to_end(runs[1], len(self.outputs))
+        run_ahead(channels, *self._code, *runs, np.full(len(results), np.inf), places, 0, results)
+        return results
+
+
+def end_to_end(lengths: Ints, outputs: int) -> tuple[Ints, Floats]:
+    """Where each of these runs starts, and room for all of them."""
+    ends = lengths.cumsum()
+    return ends - lengths, np.empty((outputs, ends[-1]))

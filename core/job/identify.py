@@ -30,7 +30,9 @@ def _run(checked: Checked, findings: list[Finding], observer: Observer | None) -
     monitor = Monitor.start(observer, checked.options.time_limit)
     proposal = algorithm.search(task, monitor)
     fits = proposal.fitted(monitor.part("fit", proposal.share, 1.0))
-    assessed = assess(checked, fits, proposal.estimator, proposal.unseen, proposal.horizon)
+    assessed = assess(
+        checked, fits, proposal.estimator, proposal.blend, proposal.unseen, proposal.horizon
+    )
     return report(checked, findings, proposal, assessed, monitor.stop_reason)
 
 

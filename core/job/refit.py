@@ -2,31 +2,40 @@
 
 from pydantic import TypeAdapter, ValidationError
 
+from narxis.core.auto.algorithm import Auto
+from narxis.core.best.algorithm import Best
 from narxis.core.errors import InvalidInput
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.job.options import JobOptions
 from narxis.core.model.kinds import kind_of
 from narxis.core.schema.model import Model
 from narxis.core.schema.treatments import Treatments
+from narxis.core.statespace.algorithm import StateSpaceSearch
 
 _ESTIMATOR = TypeAdapter[AnyEstimator](AnyEstimator)
+_ALGORITHMS: dict[str, type[Best | StateSpaceSearch]] = {
+    "state_space": StateSpaceSearch,
+    "ensemble": Best,
+}
 
 
 def refit_options(model: Model, estimator: AnyEstimator | None = None) -> JobOptions:
-    """A job that keeps the model's terms, preparation and, unless one is given, estimator."""
+    """A job that keeps the model's structure, preparation and, unless one is given, estimator."""
     try:
-        if estimator is None and model.fitting:
+        if estimator is None and model.fitting and model.fitting.estimator:
             estimator = _ESTIMATOR.validate_python(model.fitting.estimator)
     except ValidationError:
         raise InvalidInput("The model's estimator is not valid. Name one.", "estimator") from None
     kept: dict[str, object] = {"test_fraction": 0.0}
     if model.preparation.filters:
         kept["filter"] = model.preparation.filter or "zero_phase"
+    structure = kind_of(model).structure()
     return JobOptions(
         inputs=model.inputs,
         outputs=model.outputs,
         preparation=model.preparation.model_copy(update=kept),
-        candidates=kind_of(model).structure(),
+        candidates=structure.candidates,
+        algorithm=_ALGORITHMS[model.kind](start=structure.members) if structure.members else Auto(),
         estimator=estimator,
         treatments=model.fitting.treatments if model.fitting else Treatments(),
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from narxis.core.auto.algorithm import Auto
+from narxis.core.best.algorithm import Best
 from narxis.core.selectors.aols import Aols
 from narxis.core.selectors.bat import Bat
 from narxis.core.selectors.entropic import Entropic
@@ -16,9 +17,12 @@ from narxis.core.selectors.metamss import MetaMss
 from narxis.core.selectors.pso import ParticleSwarm
 from narxis.core.selectors.ramss import Ramss
 from narxis.core.selectors.rjmcmc import Rjmcmc
+from narxis.core.statespace.algorithm import StateSpaceSearch
 
 AnyAlgorithm = Annotated[
     Auto
+    | Best
+    | StateSpaceSearch
     | Floating
     | FreeRun
     | Frols

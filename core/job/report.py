@@ -13,6 +13,7 @@ from narxis.core.job.stored import Assessed, assess
 from narxis.core.model.narx.missing_term import missing_term
 from narxis.core.schema.data_check import DataCheck, Finding
 from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp, StopReason
+from narxis.core.search.blend import Blend
 from narxis.core.search.task import Fit, Proposal
 
 
@@ -28,10 +29,10 @@ def report(
     equations = [
         EquationResult(
             **dict(model.equations[output]),
-            criteria=_criteria(fit),
-            convergence=list(fit.evidence.convergence),
+            criteria={} if proposal.blend else _criteria(fits[output]),
+            convergence=list(evidence.convergence),
             metrics=Metrics(training=training.scores[output], test=test and test.scores[output]),
-            search=fit.evidence.report,
+            search=evidence.report,
             validation=validate(
                 model,
                 output,
@@ -39,12 +40,14 @@ def report(
                 test,
                 outlooks[output].expected if outlooks else None,
                 findings,
-                partial(_missing, fit, proposal),
+                partial(_missing, fits, output, proposal),
+                checked.options.algorithm.name,
             ),
         )
-        for output, fit in enumerate(fits)
+        for output, evidence in enumerate(proposal.evidence)
     ]
-    options = checked.options.model_copy(update={"estimator": proposal.estimator})
+    estimator = proposal.estimator or checked.options.estimator
+    options = checked.options.model_copy(update={"estimator": estimator})
     return Result(
         max_lag=model.max_lag,
         partial=stop_reason != "completed",
@@ -58,13 +61,11 @@ def report(
     )
 
 
-def _missing(fit: Fit, proposal: Proposal) -> MissingTerm | None:
+def _missing(fits: list[Fit], output: int, proposal: Proposal) -> MissingTerm | None:
     """A search that was judged on held-out blocks has already tried such terms."""
-    return (
-        None
-        if proposal.choice
-        else missing_term(fit, isinstance(proposal.estimator, SimulationError))
-    )
+    if proposal.choice or proposal.blend:
+        return None
+    return missing_term(fits[output], isinstance(proposal.estimator, SimulationError))
 
 
 def _criteria(fit: Fit) -> dict[str, list[float | None]]:
@@ -92,8 +93,9 @@ def _warnings(
     return warnings
 
 
-def _size(fits: list[Fit]) -> int:
-    return sum(not fit.design.frame.has_noise(term) for fit in fits for term in fit.design.terms)
+def _size(fits: list[Fit], blend: Blend | None) -> int:
+    terms = sum(not fit.design.frame.has_noise(term) for fit in fits for term in fit.design.terms)
+    return terms + sum(network.size for network in (blend.networks if blend else ()))
 
 
 def _choice(checked: Checked, proposal: Proposal, fits: list[Fit]) -> Choice | None:
@@ -102,15 +104,17 @@ def _choice(checked: Checked, proposal: Proposal, fits: list[Fit]) -> Choice | N
     runners_up = [
         RunnerUp(
             route=other.route,
-            size=_size(other.fits),
+            size=_size(other.fits, other.blend),
             held_out_rrse=other.held_out_rrse,
-            model=assess(checked._replace(test=None), other.fits, other.estimator).model,
+            model=assess(
+                checked._replace(test=None), other.fits, other.estimator, other.blend
+            ).model,
         )
         for other in judged.runners_up
     ]
     return Choice(
         route=judged.route,
-        size=_size(fits),
+        size=_size(fits, proposal.blend),
         held_out_rrse=judged.held_out_rrse,
         reason=judged.reason,
         runners_up=runners_up,

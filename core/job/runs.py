@@ -11,13 +11,10 @@ from narxis.core.job.options import JobOptions
 from narxis.core.limits import MAX_SEED
 from narxis.core.schema.result import EquationResult, Result, StopReason
 from narxis.core.schema.search import RunsReport, StructureCount
-from narxis.core.selectors.stochastic import RandomSelector
 
 
 def run_count(options: JobOptions) -> int:
-    if isinstance(options.algorithm, RandomSelector) and options.candidates.terms is None:
-        return options.algorithm.runs
-    return 1
+    return options.algorithm.run_count(options.candidates)
 
 
 def options_for_run(options: JobOptions, index: int) -> JobOptions:
@@ -87,7 +84,7 @@ def _tally(equations: list[EquationResult], requested: int, best_seed: int) -> R
         terms=dict(Counter(name for names in chosen for name in names).most_common()),
         structures=[
             StructureCount(terms=list(names), runs=runs)
-            for names, runs in Counter(chosen).most_common()
+            for names, runs in Counter(filter(None, chosen)).most_common()
         ],
     )
 

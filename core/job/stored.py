@@ -1,4 +1,4 @@
-"""Fitted equations as a model to store, and how that model does on the job's data."""
+"""Fitted equations and networks as a model to store, and how that model does on the job's data."""
 
 import math
 from collections.abc import Mapping
@@ -10,20 +10,23 @@ from narxis.core.assessment.scoring import Assessment, scored
 from narxis.core.engine.equations import Equations
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.taming import taming_of
-from narxis.core.engine.terms import longest_lag
 from narxis.core.engine.translation import factors_of
 from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.job.problem import Checked
 from narxis.core.judging.horizon import LOST
 from narxis.core.kernels.summaries import extremes
+from narxis.core.model.kinds import of_kind
 from narxis.core.model.narx.conversion import continuation_of
 from narxis.core.model.narx.holding_out import without_each_block
 from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
 from narxis.core.schema.notation import equation_text, term_text
+from narxis.core.schema.state_space import Members
 from narxis.core.schema.treatments import OF_THE_SEARCH
+from narxis.core.search.blend import Blend
 from narxis.core.search.dynamics import Unseen
 from narxis.core.search.task import Fit
+from narxis.core.statespace.document import document_of
 
 
 class Assessed(NamedTuple):
@@ -37,7 +40,8 @@ class Assessed(NamedTuple):
 def assess(
     checked: Checked,
     fits: list[Fit],
-    estimator: Estimator,
+    estimator: Estimator | None,
+    blend: Blend | None = None,
     unseen: Unseen | None = None,
     horizon: int | None = None,
 ) -> Assessed:
@@ -47,20 +51,23 @@ def assess(
     if frame.samples != checked.training.rows:
         # Rows of rest were put in front for the fit, and are not the user's.
         frame = Frame.of(checked.training, outputs, inputs)
-    max_lag = longest_lag(term for fit in fits for term in fit.design.terms)
     polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
-    taming = (
-        None if treatments.continuation is False else taming_of(checked.task.frame, polynomials)
-    )
-    dynamics = Equations(frame, polynomials, taming)
+    tamed = fits and treatments.continuation is not False
+    taming = taming_of(checked.task.frame, polynomials) if tamed else None
+    equations = Equations(frame, polynomials, taming) if fits else None
+    written = [_equation(fit) for fit in fits]
+    continuation = taming and continuation_of(taming, frame)
+    shape = of_kind(outputs, inputs, written, blend and _members(blend, frame))
+    max_lag, dynamics = shape.max_lag, blend.dynamics(equations) if blend else equations
+    assert dynamics
     training = scored(frame, dynamics, max_lag)
     test = None
     if checked.test is not None:
         test = scored(Frame.of(checked.test, outputs, inputs), dynamics, max_lag)
     selected = checked.options.candidates.terms is None
-    unseen = unseen or without_each_block(
-        fits, isinstance(estimator, SimulationError), selected, taming is not None
-    )
+    if unseen is None and blend is None:
+        by_free_run = isinstance(estimator, SimulationError)
+        unseen = without_each_block(fits, by_free_run, selected, taming is not None)
     ahead = (
         outlooks(training, unseen, _measure(training, horizon), checked.task.frame.integrating)
         if unseen and len(training.spans)
@@ -70,29 +77,43 @@ def assess(
         name: extremes(series)[:2] for name, series in zip(frame.names, frame.series, strict=False)
     }
     growth = _growth(training, ahead, ranges, checked.task.facts.drifts)
-    # A refit keeps the terms, so it keeps a pole at 1 exactly where this fit has one.
-    treatments = treatments.model_copy(
-        update={"integrator": _pinned(fits[0].design.frame), **dict.fromkeys(OF_THE_SEARCH)}
+    # A refit keeps the structure, so it keeps a pole at 1 exactly where this fit has one.
+    summed = (
+        fits[0].design.frame.integrating
+        if fits
+        else blend.networks[0].wiring.integrating
+        if blend
+        else ()
     )
+    pinned = {0: False, frame.outputs: True}.get(len(summed))
+    # Networks are refitted under feedback as they were fitted.
+    idle = [name for name in OF_THE_SEARCH if name != "feedback" or not blend]
+    treatments = treatments.model_copy(update={"integrator": pinned, **dict.fromkeys(idle)})
     preparation = checked.options.preparation
-    model = Model(
-        format_version=2 if taming or preparation.step > 1 or preparation.filter else 1,
-        inputs=inputs,
-        outputs=outputs,
-        max_lag=max_lag,
-        equations=[_equation(fit, training, growth[fit.design.output]) for fit in fits],
-        preparation=preparation,
-        sample_period=checked.training.sample_period,
-        ranges=ranges,
-        units=checked.units,
-        continuation=taming and continuation_of(taming, frame),
-        fitting=Fitting(
-            estimator=estimator.model_dump(mode="json", exclude={"chosen"}),
-            warmup=max(fit.design.warmup for fit in fits),
+    measured = zip(shape.equations, training.scores, growth, strict=True)
+    learnt = {
+        "format_version": 2 if blend or taming or preparation.step > 1 or preparation.filter else 1,
+        "equations": [
+            one.model_copy(update={"noise_std": scores.one_step.rmse, "error_growth": own})
+            for one, scores, own in measured
+        ],
+        "preparation": preparation,
+        "sample_period": checked.training.sample_period,
+        "ranges": ranges,
+        "units": checked.units,
+        "continuation": continuation,
+        "fitting": Fitting(
+            estimator=estimator and estimator.model_dump(mode="json", exclude={"chosen"}),
+            warmup=max((fit.design.warmup for fit in fits), default=0),
             treatments=treatments,
         ),
-    )
-    return Assessed(fits, model, training, test, ahead)
+    }
+    return Assessed(fits, shape.model_copy(update=learnt), training, test, ahead)
+
+
+def _members(blend: Blend, frame: Frame) -> Members:
+    spaces = [document_of(network, frame.names) for network in blend.networks]
+    return Members(state_spaces=spaces, share=blend.share)
 
 
 def _growth(
@@ -119,12 +140,7 @@ def _measure(training: Assessment, judged: int | None) -> int | None:
     return None if judged == 1 and tracks else judged
 
 
-def _pinned(frame: Frame) -> bool | None:
-    """None where only some outputs integrate, which the diagnosis must then tell again."""
-    return {0: False, frame.outputs: True}.get(len(frame.integrating))
-
-
-def _equation(fit: Fit, training: Assessment, growth: ErrorGrowth | None) -> Equation:
+def _equation(fit: Fit) -> Equation:
     design, estimate = fit.design, fit.estimate
     frame, count = design.frame, len(design.terms)
     std_errors = [math.nan] * count if estimate.std_errors is None else estimate.std_errors.tolist()
@@ -148,6 +164,4 @@ def _equation(fit: Fit, training: Assessment, growth: ErrorGrowth | None) -> Equ
         text=equation_text(output, terms + noise_terms),
         terms=terms,
         noise_terms=noise_terms,
-        noise_std=training.scores[design.output].one_step.rmse,
-        error_growth=growth,
     )

@@ -58,8 +58,13 @@ def warm_up() -> None:
     u, noise = rng.uniform(-1, 1, (2, 80))
     record = Record({"u": u, "y": np.roll(u + u**2, 1) + 0.1 * (noise + np.roll(noise, 1))})
     linear = {"output_lags": 1, "input_lags": 1, "degree": 1}
+    algorithms = _members(AnyAlgorithm)
     jobs: list[dict[str, Any]] = [
-        *({"algorithm": algorithm, "candidates": linear} for algorithm in _members(AnyAlgorithm)),
+        *(
+            {"algorithm": one, "candidates": linear}
+            for one in algorithms
+            if one.name != "state_space"
+        ),
         *({"algorithm": {"name": "frols"}, "estimator": one} for one in _members(AnyEstimator)),
         {"algorithm": {"name": "floating"}, "candidates": {"noise_lags": 1}},
     ]

@@ -1,12 +1,14 @@
 """Split the training data into blocks to learn from and blocks to be judged on."""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 
 from narxis.core.arrays import Ints
 from narxis.core.engine.frame import Frame, cut
+from narxis.core.limits import MAX_LAG
 
 SEARCH_ROWS = 16_000
 """The rows of a long record that structures are selected on, at effort 1."""
@@ -21,6 +23,17 @@ _NEARLY = 0.8
 class Fold(NamedTuple):
     training: Frame
     held_out: list[Frame]
+
+
+def reach(frame: Frame, share: float) -> int:
+    """The longest lag that leaves this share of the rows."""
+    lengths = np.diff(frame.stretches).ravel()
+    lost = bisect_left(
+        range(1, MAX_LAG + 1),
+        True,
+        key=lambda lag: np.maximum(lengths - lag, 0).sum() < share * lengths.sum(),
+    )
+    return max(lost, 1)
 
 
 def part(spans: Ints, start: float, stop: float) -> Ints:

@@ -1,5 +1,6 @@
 """The error of a model on blocks that it was not fitted to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
 from narxis.core.judging.folds import Fold, in_runs
 from narxis.core.preparation.check.pilot import lagged, left_by
-from narxis.core.search.dynamics import Dynamics
+from narxis.core.schema.validation import Repeated
+from narxis.core.search.dynamics import Dynamics, Unseen
 
 PARTS = 4
 """Of each block. Their scatter gives the error its standard error."""
@@ -42,6 +44,15 @@ class Trial:
     def errors(self, fold: int, model: Dynamics) -> Floats:
         """The RRSE on each part of the fold's blocks, as a mean over the outputs."""
         return np.concatenate([self._on(block, model) for block in self._blocks[fold]])
+
+    def all_errors(self, models: Sequence[Dynamics]) -> Floats:
+        """From one model for each fold that holds something out."""
+        return np.concatenate([self.errors(fold, model) for fold, model in enumerate(models)])
+
+    def unseen(self, models: Sequence[Dynamics], repeated: Repeated) -> Unseen:
+        pairs = zip(self.folds, models, strict=False)
+        runs = [(block, model) for fold, model in pairs for block in fold.held_out]
+        return Unseen(runs, self.warmup, repeated)
 
     def _on(self, block: Frame, model: Dynamics) -> Floats:
         rows = block.rows(self.warmup)

@@ -17,6 +17,17 @@ LOST = 0.6
 _HORIZONS = (2, 4, 8, 16, 32, 64)
 _NUDGE, _GROWTH = 1e-6, 1e3
 """A chaotic or unstable run magnifies a nudge of its start this much, and any other forgets it."""
+_FORECAST = 12
+"""A series with no input forgets its start, so it is judged by forecasts this long."""
+
+
+def usual_horizon(frame: Frame, warmup: int) -> int | None:
+    """Each run has a warm-up of its own, which must not be most of the work."""
+    return max(_FORECAST, warmup // 4) if len(frame.names) == frame.outputs else None
+
+
+def measure_text(horizon: int | None) -> str:
+    return {None: "in free run", 1: "one step ahead"}.get(horizon, f"up to {horizon} steps ahead")
 
 
 def run_error(

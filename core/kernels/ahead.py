@@ -52,16 +52,14 @@ def run_ahead(
     origins: Ints,
     lengths: Ints,
     limit: Floats,
+    places: Ints,
     first_kept: int,
     results: Floats,
-    squares: Floats,
-    ceiling: Floats,
 ) -> int:
     """Run for `lengths[i]` rows from each row `origins[i]`. Put long runs first, for speed.
 
-    Steps from `first_kept` on, counted from 0, are written to `results`. Steps below the width of
-    `squares` add to it their squared difference from `results`, which counts as at most `ceiling`.
-    Past `limit`, a result is NaN. Returns the first row written so, or the number of samples.
+    Steps from `first_kept` on, counted from 0, are written to `results` from column `places[i]`.
+    Past `limit`, a result is NaN. Returns the first column written so, or their number.
     """
     source, lag, fed_by, offset, transform, bounds = wiring
     outputs, lost = len(results), len(results[0])
@@ -98,19 +96,13 @@ def run_ahead(
                 bound = limit[output]
                 for i in range(count):
                     sums[output, i] = sums[output, i] if abs(sums[output, i]) <= bound else np.nan
-                if step < squares.shape[1]:
-                    total, most = 0.0, ceiling[output]
-                    for i in range(count):
-                        square = (sums[output, i] - results[output, rows[i]]) ** 2
-                        if step < steps[i]:
-                            total += square if square < most else most
-                    squares[output, step] += total
                 if step >= first_kept:
                     for i in range(count):
                         if step < steps[i]:
-                            results[output, rows[i]] = sums[output, i]
+                            place = places[np.uint64(first + i)] + step
+                            results[output, np.uint64(place)] = sums[output, i]
                             if sums[output, i] != sums[output, i]:
-                                lost = min(lost, starts[i] + step)
+                                lost = min(lost, place)
             for fed in range(fed_by.size):
                 if fed_by[fed] >= 0:
                     slot, origin = np.uint64(fed * depth + step % depth), np.uint64(fed_by[fed])

@@ -12,23 +12,36 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial
 from narxis.core.engine.translation import factors_of, monomial_of
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.limits import MAX_DEGREE, MAX_TERMS, MAX_VARIABLES
+from narxis.core.limits import MAX_DEGREE, MAX_LAG, MAX_TERMS, MAX_VARIABLES
+from narxis.core.model.kinds import of_kind
 from narxis.core.schema.base import SignalName
 from narxis.core.schema.model import Continuation, Equation, Model, ModelImport, Term
 from narxis.core.schema.notation import equation_text, parse_equation, term_text
+from narxis.core.schema.state_space import Members, require_signals
 
 __all__ = ["ModelImport", "import_model"]
 
 _NAME = TypeAdapter[str](SignalName)
 _MOST_PRODUCTS = 4 * MAX_TERMS * MAX_DEGREE
+_AS_GIVEN = (
+    "format_version",
+    "preparation",
+    "sample_period",
+    "ranges",
+    "units",
+    "continuation",
+    "fitting",
+)
 
 
 def import_model(source: ModelImport) -> Model:
-    """A model that is sure to run. Names, text and `max_lag` are rebuilt from the factors."""
-    equations = [
+    """A model that is sure to run. Names, text and `max_lag` are rebuilt from its numbers."""
+    listed = [
         _parsed(given, f"equations.{index}") if isinstance(given, str) else given
         for index, given in enumerate(source.equations)
     ]
+    outputs, members = [equation.output for equation in listed], _members(source, listed)
+    equations = listed if members is None else source.ensemble.equations if source.ensemble else []
     factors = [
         factor
         for equation in equations
@@ -37,28 +50,48 @@ def import_model(source: ModelImport) -> Model:
     ]
     if len({(f.signal, f.lag, f.offset, f.transform) for f in factors}) > MAX_VARIABLES:
         raise TooLarge(f"A model reads at most {MAX_VARIABLES:,} lagged signals.", "equations")
-    outputs = [equation.output for equation in equations]
-    read = dict.fromkeys(factor.signal for factor in factors if not factor.noise)
+    taps = [tap for one in members.state_spaces for tap in one.inputs] if members else []
+    read = dict.fromkeys([*(f.signal for f in factors if not f.noise), *(t.signal for t in taps)])
     inputs = (
         [name for name in read if name not in outputs] if source.inputs is None else source.inputs
     )
     _check_signals(source, outputs, inputs)
+    if members:
+        require_signals(members, outputs, inputs, source.kind)
     if source.continuation:
         _check_continuation(source.continuation, equations, inputs)
     names_only = Frame.without_data(outputs, inputs)
-    return Model(
-        format_version=source.format_version,
-        inputs=inputs,
-        outputs=outputs,
-        max_lag=max((factor.lag for factor in factors), default=0),
-        equations=[_rebuilt(equation, names_only, i) for i, equation in enumerate(equations)],
-        preparation=source.preparation,
-        sample_period=source.sample_period,
-        ranges=source.ranges,
-        units=source.units,
-        continuation=source.continuation,
-        fitting=source.fitting,
-    )
+    rebuilt = [_rebuilt(equation, names_only, i) for i, equation in enumerate(equations)]
+    model = of_kind(outputs, inputs, rebuilt, members)
+    if model.max_lag > MAX_LAG:
+        raise TooLarge(f"A model's warm-up is at most {MAX_LAG:,} rows.", source.kind)
+    kept = {name: getattr(source, name) for name in _AS_GIVEN}
+    kept["equations"] = list(map(_with_errors, model.equations, listed, range(len(listed))))
+    return model.model_copy(update=kept)
+
+
+def _members(source: ModelImport, listed: list[Equation]) -> Members | None:
+    for part in ("state_space", "ensemble"):
+        if (getattr(source, part) is None) == (source.kind == part):
+            raise InvalidInput(f"A model has this exactly when its `kind` is {part!r}.", part)
+    if source.kind != "narx" and any(one.terms or one.noise_terms for one in listed):
+        raise InvalidInput(f"A model of the kind {source.kind!r} has no terms here.", "equations")
+    if ensemble := source.ensemble:
+        wanted = [one.output for one in listed] if ensemble.share else []
+        if [one.output for one in ensemble.equations] != wanted:
+            message = (
+                "With a `share`, each output needs its equation, in order; with none, no output."
+            )
+            raise InvalidInput(message, "ensemble.equations")
+    return Members(state_spaces=[source.state_space]) if source.state_space else ensemble
+
+
+def _with_errors(equation: Equation, given: Equation, output: int) -> Equation:
+    growth = given.error_growth
+    if growth and not (len(growth.steps) == len(growth.rmse) and _rising(growth.steps)):
+        message = "`steps` must rise, with one `rmse` each."
+        raise InvalidInput(message, f"equations.{output}.error_growth")
+    return equation.model_copy(update={"noise_std": given.noise_std, "error_growth": growth})
 
 
 def _parsed(text: str, field: str) -> Equation:
@@ -128,16 +161,11 @@ def _rebuilt(equation: Equation, frame: Frame, output: int) -> Equation:
     noise_terms = [term for monomial, term in merged.items() if frame.has_noise(monomial)]
     if max(len(terms), len(noise_terms)) > MAX_TERMS:
         raise TooLarge(f"An equation has at most {MAX_TERMS} terms.", field)
-    growth = equation.error_growth
-    if growth and not (len(growth.steps) == len(growth.rmse) and _rising(growth.steps)):
-        raise InvalidInput("`steps` must rise, with one `rmse` each.", f"{field}.error_growth")
     return Equation(
         output=equation.output,
         text=equation_text(equation.output, terms + noise_terms),
         terms=terms,
         noise_terms=noise_terms,
-        noise_std=equation.noise_std,
-        error_growth=growth,
     )
 
 

@@ -1,19 +1,18 @@
 """What a kind of stored model must offer. Importing this loads no compiled code."""
 
-from typing import TYPE_CHECKING, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.data.record import Record
+from narxis.core.model.export.code import Code, Language
 from narxis.core.model.history import Needs
+from narxis.core.model.local import Local
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.model import Model
+from narxis.core.schema.state_space import Members
 
 if TYPE_CHECKING:
     from narxis.core.engine.program import Run
-    from narxis.core.model.export.code import Language
     from narxis.core.search.dynamics import Dynamics
 
 Extremes = dict[str, tuple[float, float, int]]
@@ -47,18 +46,23 @@ class Compiled(Protocol):
 
 
 class AtRest(Protocol):
-    """A model with every signal held constant, at many points at once."""
+    """A model with its inputs held."""
 
-    work_per_start: int
+    work_per_point: int
+    """Roughly, in multiplications."""
 
-    def solve(self, signals: Floats, width: Floats) -> Floats:
-        """Move the outputs among signals x points to a steady state, or NaN, and linearise it."""
+    def around(self, inputs: Floats, near: Floats, width: Floats) -> list[Local]:
+        """At each column of `inputs`, with a steady state near those outputs if there is one.
 
-    def gains(self, gradient: Floats, signal: int) -> Floats:
-        """Outputs x points: how far each settles when the signal moves by one."""
+        `width` is each output's span.
+        """
 
-    def poles(self, gradient: Floats) -> NDArray[np.complex128]:
-        """At one point; largest first."""
+
+class Structure(NamedTuple):
+    """What a refit keeps."""
+
+    candidates: Candidates = Candidates()
+    members: Members | None = None
 
 
 class Kind(Protocol):
@@ -74,8 +78,12 @@ class Kind(Protocol):
 
     def at_rest(self) -> AtRest: ...
 
-    def structure(self) -> Candidates:
-        """What a refit keeps."""
+    def structure(self) -> Structure: ...
 
-    def summands(self, language: "Language") -> list[list[str]]:
-        """For each output, the parts of the expression that gives it at row k."""
+    def code(self, language: Language) -> Code: ...
+
+    def latex(self) -> list[str]:
+        """The lines of an `align` environment."""
+
+    def shifted(self, centres: dict[str, float]) -> "Kind":
+        """The same model for signals that have had these taken off."""

@@ -56,12 +56,18 @@ def _held(record: Record, name: str, rows: Ints, step: int) -> Floats:
     return np.asarray(values[rows] + np.add.reduceat(np.nan_to_num(moved), rows) / present.clip(1))
 
 
+def low_pass_sections(step: int) -> Floats:
+    # It takes as long to import as the rest of the core.
+    from scipy.signal import butter
+
+    return butter(_ORDER, _CUT_OFF / step, output="sos")
+
+
 def _low_passed(record: Record, name: str, rows: Ints, step: int) -> Floats:
     """Each stretch is taken to have been at rest before its first sample."""
-    # It takes as long to import as the rest of the core.
-    from scipy.signal import butter, sosfilt
+    from scipy.signal import sosfilt
 
-    sections = butter(_ORDER, _CUT_OFF / step, output="sos")
+    sections = low_pass_sections(step)
     values = record.columns[name].copy()
     for start, stop in record.stretches([name]).tolist():
         values[start:stop] = values[start] + sosfilt(sections, values[start:stop] - values[start])

@@ -45,8 +45,38 @@ class StaticCurve(Report):
     """Of the slowest pole, in samples, where the point is stable."""
 
 
+class StepResponse(Report):
+    """How far each output has moved, for each unit of a small step at time 0."""
+
+    time: list[float]
+    outputs: dict[str, list[Figure]]
+
+
+class FrequencyResponse(Report):
+    """The Bode plot of each output."""
+
+    frequencies: list[float]
+    """In cycles per unit of time, up to the Nyquist frequency."""
+    magnitudes: dict[str, list[Figure]]
+    """In output units per input unit."""
+    phases: dict[str, list[Figure]]
+    """In degrees."""
+
+
+class Response(Report):
+    """The linearised model's answer to one input. Time is in seconds, or with no period in rows."""
+
+    input: str
+    at: dict[str, Figure]
+    """The operating point: the middle of that input's sweep."""
+    step: StepResponse
+    frequency: FrequencyResponse
+
+
 class Insight(Report):
-    """Static curves, gains and local poles."""
+    """Static curves, gains, local poles, and step and frequency responses."""
 
     curves: list[StaticCurve]
+    responses: list[Response] = []
     sample_period: Figure = None
+    units: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""A polynomial NARMAX model, as it is stored and exported."""
+"""A model, as it is stored and exported."""
 
 from typing import Annotated, Literal
 
@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Discriminator, Field, JsonValue, StringCon
 from narxis.core.limits import MAX_DEGREE, MAX_LAG, MAX_OUTPUTS, MAX_TERMS, MAX_VARIABLES
 from narxis.core.schema.base import Figure, Options, SignalName
 from narxis.core.schema.preparation import Preparation
+from narxis.core.schema.state_space import Members, StateSpace
 from narxis.core.schema.treatments import Treatments
 
 Transform = Literal["abs", "sign", "sqrt", "exp", "tanh", "sin", "cos", "pos"]
-ModelKind = Literal["narx"]
-ExportFormat = Literal["json", "python", "c", "matlab", "latex"]
+ModelKind = Literal["narx", "state_space", "ensemble"]
 Spread = Annotated[float, Field(ge=0)]
 Units = dict[SignalName, SignalName]
 """By signal, as its file wrote them. They are labels, and nothing is converted."""
@@ -56,7 +56,7 @@ class ErrorGrowth(Options):
 
 
 class Equation(Options):
-    """One output as a sum of terms."""
+    """One output as a sum of terms. For other kinds, `text` describes the model."""
 
     output: SignalName
     text: str
@@ -87,17 +87,29 @@ class Continuation(Options):
 class Fitting(Options):
     """How the coefficients were estimated. A refit repeats it."""
 
-    estimator: dict[str, JsonValue]
+    estimator: dict[str, JsonValue] | None
+    """Null where the model has no equation."""
     warmup: Annotated[int, Field(ge=0, le=MAX_LAG)]
     """The rows of each stretch that served only as history."""
     treatments: Treatments = Treatments()
 
 
+class Ensemble(Members):
+    """The model's `continuation` and `fitting` are those of these equations."""
+
+    equations: Annotated[list[Equation], Field(max_length=MAX_OUTPUTS)] = []
+    """One for each output, if they have a `share`."""
+
+
+def _absent(part: object) -> bool:
+    return part is None
+
+
 class Model(Options):
-    """All that is needed to run the equations on new data."""
+    """All that is needed to run a model on new data."""
 
     format_version: Literal[1, 2] = 1
-    """2 where it has a `continuation`, or a `step` or `filter` in its preparation."""
+    """2 for the other kinds, a `continuation`, or a `step` or `filter` in the preparation."""
     kind: ModelKind = "narx"
     inputs: list[SignalName]
     outputs: list[SignalName]
@@ -111,6 +123,8 @@ class Model(Options):
     units: Units = Field({}, exclude_if=lambda units: not units)
     continuation: Continuation | None = None
     fitting: Fitting | None = None
+    state_space: StateSpace | None = Field(None, exclude_if=_absent)
+    ensemble: Ensemble | None = Field(None, exclude_if=_absent)
 
 
 _TypedOrExported = Annotated[
@@ -144,3 +158,5 @@ class ModelImport(Options):
     units: Units = {}
     continuation: Continuation | None = None
     fitting: Fitting | None = None
+    state_space: StateSpace | None = None
+    ensemble: Ensemble | None = None

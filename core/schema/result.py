@@ -48,19 +48,19 @@ class EquationResult(Equation):
 
 
 class RunnerUp(Report):
-    """A model that `auto` considered and did not choose."""
+    """A model that the search considered and did not choose."""
 
     model_id: str | None = None
     route: str
     size: int
-    """The number of process terms in all equations."""
+    """The number of process terms in all equations, and of states and units."""
     held_out_rrse: Figure
     """The free-run error on held-out blocks of the training data."""
     model: Model
 
 
 class Choice(Report):
-    """Why `auto` chose its model."""
+    """Why `auto`, `state_space` or `best` chose its model."""
 
     route: str
     size: int

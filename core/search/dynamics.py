@@ -19,10 +19,6 @@ class Dynamics(Protocol):
     def outputs(self) -> list[int]:
         """The signals that it predicts. Whatever comes by output is in this order."""
 
-    @property
-    def sizes(self) -> list[int]:
-        """How many parameters each output has."""
-
     def lags(self, place: int) -> set[tuple[int, int]]:
         """The signals and lags that the output at this place reads."""
 
@@ -34,12 +30,12 @@ class Dynamics(Protocol):
     ) -> Floats | None:
         """With or without the noise model. Zero in each warm-up; None if they blow up."""
 
-    def squared_errors(
-        self, frame: Frame, errors: Sequence[Floats], runs: tuple[Ints, Ints], largest: Floats
+    def paths(
+        self, frame: Frame, warmup: int, runs: tuple[Ints, Ints], errors: Sequence[Floats] = ()
     ) -> Floats:
-        """Outputs x steps, summed over `runs`, each an origin and a length.
+        """Outputs x the steps of `runs` end to end, each an origin and a length, longest first.
 
-        `errors` are the one-step errors, and no miss counts as more than `largest`.
+        A run knows the outputs before its origin. `errors` saves finding the one-step errors again.
         """
 
 

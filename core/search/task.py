@@ -1,7 +1,9 @@
 """What an algorithm is given, and what it gives back."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
 
 from narxis.core.arrays import Floats
 from narxis.core.engine.design import Design
@@ -14,7 +16,11 @@ from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.data_check import Finding
 from narxis.core.schema.search import SearchReport
 from narxis.core.schema.treatments import Treatments
+from narxis.core.search.blend import Blend
 from narxis.core.search.dynamics import Unseen
+
+MAX_RUNS = 1000
+Effort = Annotated[float, Field(ge=0.1, le=20)]
 
 
 class Cost(NamedTuple):
@@ -64,7 +70,8 @@ class Contender(NamedTuple):
     route: str
     held_out_rrse: float
     fits: list[Fit]
-    estimator: Estimator
+    estimator: Estimator | None
+    blend: Blend | None = None
 
 
 class Judged(NamedTuple):
@@ -74,16 +81,18 @@ class Judged(NamedTuple):
     held_out_rrse: float
     reason: str
     runners_up: list[Contender]
+    established: bool = False
+    """Whether there is more evidence for the winner than its held-out error."""
 
 
 class Proposal(NamedTuple):
-    """What a search settles on: each output's terms, and how to fit them."""
+    """What a search settles on: each output's terms and how to fit them, networks, or both."""
 
     designs: list[Design]
     evidence: list[Evidence]
     share: float
     """Of the job's work, how much is done before the fit."""
-    estimator: Estimator
+    estimator: Estimator | None
     choice: Judged | None = None
     findings: tuple[Finding, ...] = ()
     """What only the search could tell. One with the same message replaces the diagnosis's."""
@@ -92,7 +101,13 @@ class Proposal(NamedTuple):
     unseen: Unseen | None = None
     """From a search that repeated its selection without each block."""
 
+    blend: Blend | None = None
+    fits: list[Fit] | None = None
+    """From a search that has fitted its designs already, or has none."""
+
     def fitted(self, monitor: Monitor) -> list[Fit]:
+        if self.fits is not None or self.estimator is None:
+            return self.fits or []
         estimates = self.estimator.estimate(self.designs, monitor)
         return [Fit(*parts) for parts in zip(self.designs, estimates, self.evidence, strict=True)]
 
@@ -108,6 +123,9 @@ class Algorithm(Options):
         """With those turned off that this algorithm applies only when asked to."""
         return treatments
 
+    def run_count(self, candidates: Candidates) -> int:
+        return 1
+
     def check(self, task: Task) -> None:
         """Raise `InvalidInput` for whatever would make `search` fail."""
         raise NotImplementedError
@@ -117,3 +135,13 @@ class Algorithm(Options):
 
     def search(self, task: Task, monitor: Monitor) -> Proposal:
         raise NotImplementedError
+
+
+class Restarting(Algorithm):
+    """One that draws random numbers. Its evidence must hold a `score` by which runs are ranked."""
+
+    runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
+    """Independent restarts, spread over the workers. They share `time_limit` equally."""
+
+    def run_count(self, candidates: Candidates) -> int:
+        return self.runs if candidates.terms is None else 1

@@ -1,16 +1,8 @@
-"""What the selectors that draw random numbers have in common."""
+"""The selectors that draw random numbers."""
 
-from typing import Annotated
-
-from pydantic import Field
-
+from narxis.core.search.task import Restarting
 from narxis.core.selectors.base import Selector
 
-MAX_RUNS = 1000
 
-
-class RandomSelector(Selector):
-    """Its evidence must hold a `score` by which runs can be ranked."""
-
-    runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
-    """Independent restarts, spread over the workers. They share `time_limit` equally."""
+class RandomSelector(Selector, Restarting):
+    """A selector that can be restarted."""

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from narxis.cli.modelling.commands import Format
-from narxis.core.schema.model import ExportFormat
+from narxis.core.schema.export import ExportFormat
 from narxis.library.display.compiling import announcing_compilation
 from narxis.library.display.progress import Watcher
 from tests.cli.support import ENDLESS, FROLS, interrupt, narxis

@@ -128,7 +128,7 @@ def test_the_callers_arrays_are_left_as_they_are():
         (lambda model: model.predict(DATA["u"]), "`initial`"),
         (lambda model: model.predict(DATA, horizon=0), "horizon: "),
         (lambda model: model.predict(DATA, steps_ahead=2), "There are horizon, "),
-        (lambda model: model.export("fortran"), "The formats are"),
+        (lambda model: model.export("fortran"), "format: Input should be"),
         (lambda model: model.export("model.txt"), "Give the format"),
         (lambda model: model.save("model.c"), "use export"),
         (lambda model: model.plot(DATA, path="figure.doc"), ".png"),

@@ -1,8 +1,9 @@
-"""The equations as an amsmath environment."""
+"""A model as an amsmath environment."""
 
 import re
+import unicodedata
 
-from narxis.core.schema.model import Equation, Factor, Model, Term
+from narxis.core.model.kind import Kind
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -15,55 +16,49 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-_TRANSFORMS = {
-    None: r"\left(%s\right)",
-    "abs": r"\left|%s\right|",
-    "sign": r"\operatorname{sgn}\left(%s\right)",
-    "sqrt": r"\operatorname{ssqrt}\left(%s\right)",
-    "pos": r"\max\left(%s, 0\right)",
-} | {name: rf"\{name}\left(%s\right)" for name in ("exp", "tanh", "sin", "cos")}
-_TERMS_PER_LINE = 3
+_LAST_LATIN = "\u017e"
+"""pdfLaTeX's default fonts stop at the accented Latin letters."""
+_LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 
 
-def _name(name: str) -> str:
+def _character(character: str) -> str:
+    if character <= _LAST_LATIN:
+        return character.translate(_ESCAPES)
+    character = unicodedata.normalize("NFKC", character)
+    if len(character) > 1 or character <= _LAST_LATIN:
+        return _text(character)
+    name = unicodedata.name(character, "").replace("LAMDA", "LAMBDA").replace("FINAL ", "VAR")
+    if not (greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name)) or character > "ω":
+        return f"[U+{ord(character):04X}]"
+    command = greek[2].lower() if greek[1] == "SMALL" else greek[2].title()
+    return _LIKE_LATIN.get(character, rf"$\{command}$")
+
+
+def _text(text: str) -> str:
+    return "".join(map(_character, text))
+
+
+def latex_name(name: str) -> str:
     if name != "e" and (symbol := re.fullmatch(r"([A-Za-z])([0-9]*)", name)):
         return symbol[1] + (f"_{{{symbol[2]}}}" if symbol[2] else "")
-    return rf"\text{{{name.translate(_ESCAPES)}}}"
+    return rf"\text{{{_text(name)}}}"
 
 
-def _number(value: float) -> str:
+def latex_sample(symbol: str, lag: int) -> str:
+    return f"{symbol}(k-{lag})" if lag else f"{symbol}(k)"
+
+
+def latex_number(value: float) -> str:
+    """Without its sign."""
     digits, _, exponent = f"{abs(value):.6g}".partition("e")
     return digits + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")
 
 
-def _factor(factor: Factor) -> str:
-    text = "e" if factor.noise else _name(factor.signal)
-    text += f"(k-{factor.lag})" if factor.lag else "(k)"
-    if factor.offset:
-        text += f" {'-' if factor.offset > 0 else '+'} {_number(factor.offset)}"
-    if factor.offset or factor.transform:
-        text = _TRANSFORMS[factor.transform] % text
-    return text if factor.power == 1 else f"{text}^{{{factor.power}}}"
-
-
-def _term(term: Term) -> str:
-    product = r"\,".join([_number(term.coefficient), *map(_factor, term.factors)])
-    return f"{'-' if term.coefficient < 0 else '+'} {product}"
-
-
-def _equation(equation: Equation) -> str:
-    parts = [_term(term) for term in equation.terms + equation.noise_terms] or ["0"]
-    lines = [
-        " ".join(parts[first : first + _TERMS_PER_LINE])
-        for first in range(0, len(parts), _TERMS_PER_LINE)
-    ]
-    right = " \\\\\n    &\\quad ".join(lines).removeprefix("+ ")
-    return f"  {_name(equation.output)}(k) &= {right}"
-
-
-def latex_source(model: Model) -> str:
-    body = " \\\\\n".join(map(_equation, model.equations))
+def latex_source(kind: Kind) -> str:
+    model, body = kind.model, " \\\\\n".join(f"  {line}" for line in kind.latex())
     note = "% ssqrt(x) is sgn(x) sqrt(|x|).\n" if r"\operatorname{ssqrt}" in body else ""
-    if model.continuation:
+    if model.continuation or model.kind != "narx":
         note += "% These hold near the training range. Further out, the model continues linearly.\n"
-    return f"% Needs amsmath.\n{note}\\begin{{align*}}\n{body}\n\\end{{align*}}\n"
+    units = [f"${latex_name(name)}$ in {_text(unit)}" for name, unit in model.units.items()]
+    legend = f"with {', '.join(units)}.\n" if units else ""
+    return f"% Needs amsmath.\n{note}\\begin{{align*}}\n{body}\n\\end{{align*}}\n{legend}"

@@ -1,37 +1,45 @@
 """An equation as an expression in a programming language."""
 
-from narxis.core.model.export.code import Language
+import math
+
+from narxis.core.model.export.code import Language, shifted_text, summed
 from narxis.core.schema.model import Continuation, Equation, Factor
 
 
 def summands(
     equation: Equation, continuation: Continuation | None, language: Language
 ) -> list[str]:
-    """The process terms with every digit, each after the first with its `+` or `-` in front."""
-    bounds = continuation.bounds if continuation else {}
+    """The process terms with every digit."""
+    bounds, output = continuation.bounds if continuation else {}, equation.output
 
     def seen(signal: str, lag: int) -> str:
         sample = language.sample(signal, lag)
-        return language.clip.format(sample, *bounds[signal]) if signal in bounds else sample
+        return language.clipped(sample, *bounds[signal]) if signal in bounds else sample
 
-    products = [
-        (term.coefficient, [_power(seen(f.signal, f.lag), f, language) for f in term.factors])
-        for term in equation.terms
-    ]
-    for slope in continuation.slopes.get(equation.output, []) if continuation else []:
+    products, own = [], dict[int, float]()
+    for term in equation.terms:
+        lag = term.factors[0].lag if term.factors else 0
+        if language.single and term.factors == [Factor(signal=output, lag=lag)]:
+            own[lag] = term.coefficient
+        else:
+            factors = [_power(seen(f.signal, f.lag), f, language) for f in term.factors]
+            products.append((term.coefficient, factors))
+    for slope in continuation.slopes.get(output, []) if continuation else []:
         place = slope.signal, slope.lag
         products.append((slope.coefficient, [f"({language.sample(*place)} - {seen(*place)})"]))
-    parts = [
-        ("- " if coefficient < 0 else "+ ") + " * ".join([repr(abs(coefficient)), *factors])
-        for coefficient, factors in products
-    ]
-    first, *others = parts or ["+ 0.0"]
-    return [first[2:] if first[0] == "+" else f"-{first[2:]}", *others]
+    if own:
+        # A slow plant's gain rests on how far these fall short of summing to 1, which rounding each
+        # would spoil. So they act on differences, and the large part is added last.
+        newest = seen(output, first := min(own))
+        products += [
+            (c, [f"({seen(output, lag)} - {newest})"]) for lag, c in own.items() if lag > first
+        ]
+        products += [(math.fsum([*own.values(), -1.0]), [newest]), (1.0, [newest])]
+    return summed(products, language)
 
 
 def _power(text: str, factor: Factor, language: Language) -> str:
-    if factor.offset:
-        text = f"({text} {'-' if factor.offset > 0 else '+'} {abs(factor.offset)!r})"
+    text = shifted_text(text, factor.offset, language)
     if factor.transform:
         text = language.transforms[factor.transform].format(text)
     return " * ".join([text] * factor.power)

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 from narxis.core.errors import TooLarge
 from narxis.core.limits import MAX_TERMS
-from narxis.core.model.export.code import Language
+from narxis.core.model.export.code import Code, Language
 from narxis.core.model.history import Needs
-from narxis.core.model.kind import AtRest, Compiled
+from narxis.core.model.kind import AtRest, Compiled, Structure
 from narxis.core.model.narx.expressions import summands
+from narxis.core.model.narx.latex import latex_equation
+from narxis.core.model.narx.shifting import shifted
 from narxis.core.schema.candidates import Candidates, Start
 from narxis.core.schema.model import Model
 
@@ -50,7 +52,7 @@ class Narx:
 
         return NarxAtRest(self.model)
 
-    def structure(self) -> Candidates:
+    def structure(self) -> Structure:
         terms = {one.output: one.terms + one.noise_terms for one in self.model.equations}
         if max(map(len, terms.values())) > MAX_TERMS:
             raise TooLarge(
@@ -61,10 +63,14 @@ class Narx:
             warmup=self.model.fitting.warmup if self.model.fitting else 0,
         )
         names = {name: [term.name for term in own] for name, own in terms.items()}
-        return Candidates(terms=names, start=start)
+        return Structure(Candidates(terms=names, start=start))
 
-    def summands(self, language: Language) -> list[list[str]]:
-        return [
-            summands(equation, self.model.continuation, language)
-            for equation in self.model.equations
-        ]
+    def code(self, language: Language) -> Code:
+        continuation = self.model.continuation
+        return Code([summands(one, continuation, language) for one in self.model.equations])
+
+    def latex(self) -> list[str]:
+        return list(map(latex_equation, self.model.equations))
+
+    def shifted(self, centres: dict[str, float]) -> "Narx":
+        return Narx(shifted(self.model, centres))

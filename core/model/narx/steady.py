@@ -1,67 +1,79 @@
-"""A model with every signal held constant: its steady states and its linearisation there."""
+"""Equations with every signal held constant: their steady states, and their slopes there."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from narxis.core.arrays import Floats
 from narxis.core.engine import linearisation
+from narxis.core.model.local import (
+    ITERATIONS,
+    STARTS,
+    TOLERANCE,
+    Local,
+    from_every_start,
+    nearest_stable,
+    solved,
+)
 from narxis.core.model.narx.conversion import equations_of
 from narxis.core.schema.model import Model
 
-_ITERATIONS = 60
-_TOLERANCE = 1e-9
+_SINGULAR = 1e-14
+"""A smaller determinant is an integrator's rounding. It does not change with the outputs' units."""
 
 
 class NarxAtRest:
-    """The process terms with every signal constant, at many points at once."""
+    """The process terms. The state is each output at every lag."""
 
     def __init__(self, model: Model) -> None:
-        self.outputs = len(model.outputs)
+        self._outputs = len(model.outputs)
         self._program = equations_of(model).process
-        self._dictionary = self._program.dictionary
-        self._variables = self._dictionary.variables
-        order = len(linearisation.states(self._variables, self._program.outputs))
+        dictionary = self._program.dictionary
+        self._variables = dictionary.variables
+        self._order = len(linearisation.states(self._variables, self._program.outputs))
         self._signal_of = np.array([v.signal for v in self._variables], np.int64)
-        per_step = 20 * self._dictionary.monomials.size * self._dictionary.monomials.shape[1]
-        per_step += self.outputs * (self.outputs**2 + 10 * len(self._variables)) + 1000
-        self.work_per_start = _ITERATIONS * per_step + order**3 // 4
+        per_step = 20 * dictionary.monomials.size * dictionary.monomials.shape[1]
+        per_step += self._outputs * (self._outputs**2 + 10 * len(self._variables)) + 1000
+        self.work_per_point = STARTS.size * (ITERATIONS * per_step + self._order**3 // 4)
 
-    def evaluate(self, signals: Floats) -> tuple[Floats, Floats]:
-        """From signals x points: the equations, and their slope against each lagged variable."""
-        return linearisation.gradient(self._program, signals[self._signal_of])
+    def _evaluated(self, outputs: Floats, inputs: Floats) -> tuple[Floats, Floats]:
+        """The equations, and their slope against each lagged variable."""
+        return linearisation.gradient(self._program, np.vstack((outputs, inputs))[self._signal_of])
 
-    def sensitivity(self, gradient: Floats, signal: int) -> Floats:
-        """Outputs x points: the slope when a signal moves at all its lags."""
-        return np.asarray(gradient[:, self._signal_of == signal].sum(axis=1))
+    def _newton_step(self, outputs: Floats, inputs: Floats) -> Floats:
+        results, gradient = self._evaluated(outputs, inputs)
+        feedback = [gradient[:, self._signal_of == o].sum(axis=1) for o in range(self._outputs)]
+        matrices = np.eye(self._outputs) - np.array(feedback).T
+        matrices[~(np.abs(np.linalg.det(np.nan_to_num(matrices))) > _SINGULAR)] = np.nan
+        return solved(matrices, (results - outputs).T).T
 
-    def settled(self, gradient: Floats, push: Floats) -> Floats:
-        """How far the outputs settle for a push on each equation; NaN where they never do."""
-        feedback = np.array([self.sensitivity(gradient, o) for o in range(self.outputs)]).T
-        matrix = np.eye(self.outputs) - feedback
-        # The determinant does not change with the units of the outputs.
-        singular = ~(np.abs(np.linalg.det(np.nan_to_num(matrix))) > 1e-14)
-        singular |= ~np.isfinite(matrix).all(axis=(1, 2))
-        matrix[singular] = np.eye(self.outputs)
-        moves = np.linalg.solve(matrix, push.T[..., np.newaxis])[..., 0]
-        return np.where(singular, np.nan, moves.T)
-
-    def gains(self, gradient: Floats, signal: int) -> Floats:
-        return self.settled(gradient, self.sensitivity(gradient, signal))
-
-    def poles(self, gradient: Floats) -> NDArray[np.complex128]:
-        """At one point, from outputs x variables; largest first."""
-        return linearisation.poles(gradient, self._variables, self._program.outputs)
-
-    def solve(self, signals: Floats, width: Floats) -> Floats:
-        """Newton's method on the outputs, in place; NaN where it fails. Returns the gradient."""
-        outputs = signals[: self.outputs]
-        for _ in range(_ITERATIONS):
-            results, gradient = self.evaluate(signals)
-            step = self.settled(gradient, results - outputs)
-            outputs += step
-            moving = (np.abs(step) > _TOLERANCE * (width + np.abs(outputs))).any(axis=0)
+    def around(self, inputs: Floats, near: Floats, width: Floats) -> list[Local]:
+        starts, inputs = from_every_start(inputs, near, width)
+        outputs = starts.copy()
+        for _ in range(ITERATIONS):
+            outputs += (step := self._newton_step(outputs, inputs))
+            moving = (np.abs(step) > TOLERANCE * (width[:, np.newaxis] + np.abs(outputs))).any(
+                axis=0
+            )
             if not moving.any():
                 break
-        gradient = self.evaluate(signals)[1]
+        gradient = self._evaluated(outputs, inputs)[1]
         outputs[:, moving | ~np.isfinite(gradient).all(axis=(0, 1))] = np.nan
-        return gradient
+
+        def local(column: int, steady: bool) -> Local:
+            if steady:
+                return self._local(outputs[:, column], gradient[:, :, column], True)
+            slopes = self._evaluated(starts[:, [column]], inputs[:, [column]])[1]
+            return self._local(starts[:, column], slopes[:, :, 0], False)
+
+        return nearest_stable(outputs, near, width, local)
+
+    def _local(self, outputs: Floats, slopes: Floats, steady: bool) -> Local:
+        driving = self._signal_of >= self._outputs
+        taps = [
+            (v.signal - self._outputs, v.lag) for v in self._variables if v.signal >= self._outputs
+        ]
+        shift, newest, readout = linearisation.companion(
+            slopes, self._variables, self._program.outputs
+        )
+        on_state = np.vstack((shift + newest @ readout, readout))
+        on_taps = np.vstack((newest @ slopes[:, driving], slopes[:, driving]))
+        return Local(outputs, on_state, on_taps, taps, steady)

@@ -25,11 +25,17 @@ def integrators(case: Case) -> list[Finding]:
         if case.acts_on("integrator"):
             case.facts.integrating.add(output)
         action = case.action("integrator", "The model has a pole at exactly 1.")
-        findings.append(integrator_finding(output, action, seen))
+        findings.append(_finding(output, action, seen))
     return findings
 
 
-def integrator_finding(output: str, action: str, seen: bool = True) -> Finding:
+def unpinned_findings(outputs: list[str]) -> list[Finding]:
+    """From a search, in place of the diagnosis's own."""
+    action = "Models with a pole at exactly 1 did far worse on held-out data, so it was not kept."
+    return [_finding(output, action) for output in outputs]
+
+
+def _finding(output: str, action: str, seen: bool = True) -> Finding:
     message = (
         f"{output!r} does not settle: a steady input keeps it moving, so it has no steady gain."
         if seen

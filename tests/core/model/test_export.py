@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from narxis.core.data.record import Record
 from narxis.core.model.export.formats import export
 from narxis.core.model.predict import predict_arrays
+from narxis.core.schema.export import ExportOptions
 from narxis.core.schema.notation import name_text
 from narxis.core.schema.prediction import PredictOptions
 from tests.core.model.reference import COUPLED, NOISY, random_columns, typed
@@ -58,7 +59,7 @@ def matrices(model):
 
 def python_module(model):
     module = {}
-    exec(export(model, "python").text, module)
+    exec(export(model, ExportOptions(format="python")).text, module)
     return module
 
 
@@ -91,7 +92,7 @@ def test_python_code_for_the_largest_equation_compiles():
 @needs("gcc")
 @EVERY_MODEL
 def test_c_code_builds_without_warnings_and_matches_the_free_run(model, tmp_path):
-    exported = export(model, "c")
+    exported = export(model, ExportOptions(format="c"))
     (tmp_path / exported.filename).write_text(exported.text)
     flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
     subprocess.run(
@@ -110,7 +111,7 @@ def test_c_code_builds_without_warnings_and_matches_the_free_run(model, tmp_path
 @needs("octave")
 @EVERY_MODEL
 def test_octave_code_matches_the_free_run(model, tmp_path):
-    exported = export(model, "matlab")
+    exported = export(model, ExportOptions(format="matlab"))
     (tmp_path / exported.filename).write_text(exported.text)
     u, y, wanted = matrices(model)
     np.savetxt(tmp_path / "data.txt", np.hstack((u, y)))
@@ -128,7 +129,7 @@ def test_octave_code_matches_the_free_run(model, tmp_path):
 
 def test_latex_reads_as_mathematics_and_escapes_names():
     model = typed(r"y1(k) = -1.5e-7*abs(`a_%\b`(k-1) - 2)^2 + y1(k-1)*e(k-2) + 3 + `e`(k)")
-    assert export(model, "latex").text.splitlines()[2:4] == [
+    assert export(model, ExportOptions(format="latex")).text.splitlines()[2:4] == [
         r"  y_{1}(k) &= - 1.5 \times 10^{-7}\,\left|\text{a\_\%\textbackslash{}b}(k-1) - 2"
         r"\right|^{2} + 3 + 1\,\text{e}(k) \\",
         r"    &\quad + 1\,y_{1}(k-1)\,e(k-2)",

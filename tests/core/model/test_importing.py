@@ -13,6 +13,7 @@ from narxis.core.job.refit import refit_options
 from narxis.core.model.export.formats import export
 from narxis.core.model.importing import ModelImport, import_model
 from narxis.core.model.predict import predict
+from narxis.core.schema.export import ExportOptions
 from narxis.core.schema.prediction import PredictOptions
 from testbed.true_models import CASES, fit
 from tests.core.model.reference import COUPLED, SIMPLE, typed
@@ -24,7 +25,7 @@ def imported(content):
 
 def test_an_exported_model_comes_back_whole():
     model = fit("S5", 0).model
-    assert imported(json.loads(export(model, "json").text)) == model
+    assert imported(json.loads(export(model, ExportOptions(format="json")).text)) == model
 
 
 def test_a_file_in_format_1_opens_and_runs():

@@ -44,7 +44,7 @@ export function convergenceCard({ convergence, search }) {
   const hint = [
     "The best score so far.",
     search.structures_visited && `${count(search.structures_visited, "structure")} scored.`,
-    search.runs && `The most frequent structure won ${search.runs.structures[0].runs} of ${count(search.runs.counted, "run")}.`,
+    search.runs?.structures[0] && `The most frequent structure won ${search.runs.structures[0].runs} of ${count(search.runs.counted, "run")}.`,
   ];
   return card("Convergence", hint.filter(Boolean).join(" "), chart(250, { traces: [trace], layout }));
 }

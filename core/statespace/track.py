@@ -1,0 +1,178 @@
+"""One net on every fold as it is trained further, and its errors on the held-out blocks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from narxis.core.arrays import Floats
+from narxis.core.engine.frame import Frame
+from narxis.core.engine.network import Network, Wiring, order_of
+from narxis.core.judging.choice import Entry
+from narxis.core.judging.folds import thinned
+from narxis.core.judging.held_out import Trial
+from narxis.core.kernels.network import Net
+from narxis.core.statespace.descent import Stop, descended, settled
+from narxis.core.statespace.finish import finished
+from narxis.core.statespace.linear_start import LinearStarts
+from narxis.core.statespace.samples import Samples, typical_moves
+from narxis.core.statespace.trained import Trained, unbounded
+
+MOST_SLOPES = 32_000_000
+"""Rows x outputs x parameters in one fit. It bounds the memory, and the wait for a stop."""
+FINAL_ROWS = 100_000
+"""The most that a winner is fitted on."""
+_SEARCHED_VALUES, _FEWEST_SEARCHED_ROWS = 8_000, 2_000
+"""Rows x outputs that a fold is trained on, at effort 1."""
+_ROWS_PER_ROW = 4
+_RUNS_AWAY = 2.0
+"""A net whose squared error grows by more than this without its bounds has left their reach."""
+
+
+class Stage(NamedTuple):
+    added: int
+    """Units."""
+    strength: float
+    """Of the prior."""
+    iterations: int
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """What the tracks with one wiring share."""
+
+    frame: Frame
+    trial: Trial
+    wiring: Wiring
+    window: int
+    predicts: bool
+    """Whether nets are fitted to their one-step errors, where a free run would mislead."""
+    effort: float
+    charge: float
+    stop: Stop
+
+    @cached_property
+    def moves(self) -> Floats:
+        return typical_moves(self.frame, self.wiring)
+
+    def sampled(self, frame: Frame, rows: float) -> Samples:
+        history = self.wiring.longest_lag + self.window
+        return Samples.of(thinned(frame, history, int(rows)), self.wiring, self.moves)
+
+    @cached_property
+    def samples(self) -> list[Samples]:
+        """Of each fold that holds something out."""
+        rows = max(_SEARCHED_VALUES * self.effort / self.wiring.outputs, _FEWEST_SEARCHED_ROWS)
+        return [self.sampled(fold.training, rows) for fold in self.trial.folds if fold.held_out]
+
+    @cached_property
+    def starts(self) -> list[LinearStarts]:
+        return [LinearStarts(samples, self.predicts) for samples in self.samples]
+
+    def advanced(self, trained: Trained, stage: Stage) -> Trained:
+        return descended(trained, stage.strength, stage.iterations, self.predicts, self.stop)
+
+    def carried_over(self, net: Net, samples: Samples) -> Trained:
+        """A net with bounds, on samples that it has not seen. It keeps them if it needs them."""
+        held = settled(Trained.from_rest(net, samples), self.stop)
+        free = replace(held, net=unbounded(net))
+        return free if free.squares <= _RUNS_AWAY * held.squares else held
+
+    def on_all_data(self, trained: Trained, stage: Stage) -> Trained:
+        net = trained.bounded()
+        size = (net.weights.size + net.ridges.size + net.gain.size) * self.wiring.outputs
+        samples = self.sampled(self.frame, min(MOST_SLOPES / size, FINAL_ROWS))
+        return self.advanced(self.carried_over(net, samples).whitened(), stage)
+
+    @property
+    def work_in_rows(self) -> int:
+        """The rows of a regression that take as long as one iteration of a small net."""
+        return self.samples[0].targets.size * _ROWS_PER_ROW
+
+
+class Snapshot(NamedTuple):
+    """A track after one stage. Each fold has a net and the starts of its segments."""
+
+    track: "Track"
+    stage: Stage
+    folds: list[tuple[Net, Floats]]
+
+    @property
+    def order(self) -> int:
+        return order_of(self.folds[0][0])
+
+    @property
+    def units(self) -> int:
+        return len(self.folds[0][0].ridges)
+
+    def trained(self) -> list[Trained]:
+        pairs = zip(self.folds, self.track.course.samples, strict=True)
+        return [Trained(net, samples, starts) for (net, starts), samples in pairs]
+
+    def networks(self, tracking: bool) -> list[Network]:
+        return [finished(one, self.track.course.window, tracking) for one in self.trained()]
+
+    def entrant(self, fold: int) -> Network:
+        """That fold's net, trained on to all the data unless the job has been stopped."""
+        course, trained = self.track.course, self.trained()[fold % len(self.folds)]
+        if not course.stop():
+            trained = course.on_all_data(trained, self.stage)
+        return replace(finished(trained, course.window, tracking=True), prior=self.stage.strength)
+
+
+Step = Entry[Snapshot]
+
+
+class Track:
+    """New units take their `shapes` in turn, and their directions from `seed`."""
+
+    def __init__(
+        self, course: Course, shapes: Sequence[int] = (), seed: Sequence[int] = ()
+    ) -> None:
+        self.course, self.shapes, self._seed = course, shapes, seed
+        self.steps: list[Step] = []
+
+    @property
+    def best(self) -> Step:
+        return min(self.steps, key=lambda step: step.merit)
+
+    def advance(self, stage: Stage, starts: Sequence[Trained] = ()) -> None:
+        """From `starts`, one for each fold, or else from the last step."""
+        folds = []
+        for trained in starts or self.steps[-1].source.trained():
+            trained, held = trained.whitened(), len(trained.net.ridges)
+            if stage.added:
+                shapes = np.resize(self.shapes, held + stage.added)[held:].tolist()
+                trained = trained.grown(shapes, np.random.default_rng([*self._seed, held]))
+            trained = self.course.advanced(trained, stage)
+            folds.append((trained.net, trained.starts))
+        snapshot, trial = Snapshot(self, stage, folds), self.course.trial
+        self._record(snapshot, trial.all_errors(snapshot.networks(tracking=False)))
+
+    def _record(self, snapshot: Snapshot, errors: Floats) -> None:
+        size = snapshot.order + snapshot.units
+        self.steps.append(Entry(snapshot, errors, size, self.course.charge, not snapshot.units))
+
+    def state(self) -> list[Any]:
+        return [
+            [
+                step.source.stage,
+                step.errors.tolist(),
+                [[part.tolist() for part in (*net, starts)] for net, starts in step.source.folds],
+            ]
+            for step in list(self.steps)
+        ]
+
+    def restore(self, state: list[Any]) -> None:
+        for stage, errors, saved in state:
+            self._record(
+                Snapshot(self, Stage(*stage), list(map(_restored, saved))), np.array(errors)
+            )
+
+
+def _restored(saved: list[Any]) -> tuple[Net, Floats]:
+    weights, ridges, shapes, bounds, gain, starts = map(np.array, saved)
+    ridges = ridges.reshape(shapes.size, weights.shape[1] - shapes.size)
+    return Net(weights, ridges, shapes.astype(np.int64), bounds.reshape(-1, 3), gain), starts
