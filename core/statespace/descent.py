@@ -18,7 +18,7 @@ Stop = Callable[[], bool]
 
 _START_PRIOR = 0.25
 """A whitened state starts within about 2 of its mean."""
-_BARRIER = 10.0
+_BARRIER = 5.0
 """What a pole costs for each e-fold of its time constant. Without it, a spare state becomes a slow
 drift that fits the training record alone."""
 _FIRST_DAMPING, _START_DAMPING = 1e-2, 1e-3

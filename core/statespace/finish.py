@@ -34,12 +34,12 @@ def finished(trained: Trained, window: int, tracking: bool) -> Network:
     history = wiring.longest_lag + window
     frame = _trial_runs(samples.frame, history)
     networks = [Network(net, wiring, table) for table in tables]
-    network = min(networks, key=lambda one: _run_error(one, frame))
+    network = min(networks, key=lambda one: run_error(one, frame))
     if fitted_gain or not tracking:
         return network
     gains = [net.gain, *(table[-1].copy() for table in tables)]
     networks = [replace(network, net=net._replace(gain=gain)) for gain in gains]
-    return min(networks, key=lambda one: _step_error(one, frame))
+    return min(networks, key=lambda one: step_error(one, frame))
 
 
 def reopened(network: Network, moves: Floats, predicts: bool) -> Net:
@@ -96,7 +96,7 @@ def _trial_runs(frame: Frame, history: int) -> Frame:
     return frame.pieces(np.column_stack((origins, stops)), history)
 
 
-def _run_error(network: Network, frame: Frame) -> float:
+def run_error(network: Network, frame: Frame) -> float:
     run = network.free_run(frame, network.history)
     misses = (run.outputs - frame.series[: frame.outputs]).T / network.wiring.scales[
         : frame.outputs
@@ -104,7 +104,7 @@ def _run_error(network: Network, frame: Frame) -> float:
     return np.inf if run.diverged_at is not None else float(np.nansum(misses**2))
 
 
-def _step_error(network: Network, frame: Frame) -> float:
+def step_error(network: Network, frame: Frame) -> float:
     errors = [network.one_step_errors(frame, network.history, o) for o in network.outputs]
     scaled = zip(errors, network.wiring.scales, strict=False)
     return float(sum(np.inf if own is None else own @ own / scale**2 for own, scale in scaled))

@@ -14,7 +14,6 @@ from narxis.core.statespace.trained import Trained, far_field
 _LINEAR, _UNIT, _RIDGE, _GAIN = 0.7, 0.5, 0.7, 30.0
 """Prior standard deviations on whitened states. A state's weights are also scaled by its speed, so
 that a slow plant is treated as a fast one is."""
-_KEEP = 0.0
 _SLOWEST = 1e-4
 _SUMMED_ROWS = 1024
 """Products are summed in single precision over so many rows, and in double beyond."""
@@ -36,7 +35,7 @@ class Slopes(NamedTuple):
 class Parameters:
     """The weights, the ridges and, for a net that `predicts` from measured outputs, the gain.
 
-    The prior holds the effects of inputs and units near zero, and the rest near where they are.
+    The prior holds the units' effects near zero, and the rest near where they are.
     """
 
     def __init__(self, trained: Trained, predicts: bool) -> None:
@@ -49,7 +48,6 @@ class Parameters:
         self._scale = self._flat(widths, ridges, gain)
         centre = net.weights.copy()
         centre[:, linear:] = 0.0
-        centre[:, order : linear - 1] *= _KEEP
         self._centre = self._flat(centre, net.ridges, net.gain)
         self.start = (self._flat(net.weights, net.ridges, net.gain) - self._centre) / self._scale
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
-from narxis.core.engine.frame import Frame, rows_of
+from narxis.core.engine.frame import Frame, cut, rows_of
 from narxis.core.engine.network import Wiring
 from narxis.core.search.task import Task
 
@@ -14,6 +14,7 @@ _EARLIER = 2
 """A slow start can pass for a dead time, so an input comes in this much before it."""
 _BRIDGED = 4
 """Dead times of one input that lie this close share a lag, and the states make up the rest."""
+_MOST_PIECES, _SHORTEST_PIECE = 50, 50
 
 
 def wiring_of(task: Task, longest_lag: int) -> Wiring:
@@ -80,6 +81,11 @@ class Samples(NamedTuple):
     @property
     def rows(self) -> int:
         return len(self.targets)
+
+    def in_pieces(self) -> "Samples":
+        spans = np.column_stack((self.edges[:-1], self.edges[1:]))
+        pieces = cut(spans, max(self.rows // _MOST_PIECES, _SHORTEST_PIECE))
+        return self._replace(edges=np.append(pieces[:, 0], self.rows))
 
     def with_history(self, lags: int) -> Ints:
         """The rows that have so many before them in their segment."""

@@ -93,8 +93,8 @@ class Field:
         for network in networks:
             course = _course(task, trial, network.wiring, len(network.start_gains), effort, monitor)
             net, track = reopened(network, course.moves, course.predicts), Track(course)
-            starts = [course.carried_over(net, samples) for samples in course.samples]
-            track.advance(Stage(0, network.prior, _REFIT_ITERATIONS), starts)
+            stage = Stage(0, network.prior, _REFIT_ITERATIONS)
+            track.advance(stage, [course.carried_over(net, one, stage) for one in course.samples])
             tracks.append(track)
             monitor.advance(len(tracks) / len(networks), "state space", len(tracks))
         return cls(tracks, False)

@@ -15,7 +15,7 @@ from narxis.core.judging.folds import thinned
 from narxis.core.judging.held_out import Trial
 from narxis.core.kernels.network import Net
 from narxis.core.statespace.descent import Stop, descended, settled
-from narxis.core.statespace.finish import finished
+from narxis.core.statespace.finish import finished, run_error, step_error
 from narxis.core.statespace.linear_start import LinearStarts
 from narxis.core.statespace.samples import Samples, typical_moves
 from narxis.core.statespace.trained import Trained, unbounded
@@ -27,6 +27,8 @@ FINAL_ROWS = 100_000
 _SEARCHED_VALUES, _FEWEST_SEARCHED_ROWS = 8_000, 2_000
 """Rows x outputs that a fold is trained on, at effort 1."""
 _ROWS_PER_ROW = 4
+_LOST = 10.0
+"""One long run has gone astray if its squared error is so many times that of short ones."""
 _RUNS_AWAY = 2.0
 """A net whose squared error grows by more than this without its bounds has left their reach."""
 
@@ -74,17 +76,32 @@ class Course:
     def advanced(self, trained: Trained, stage: Stage) -> Trained:
         return descended(trained, stage.strength, stage.iterations, self.predicts, self.stop)
 
-    def carried_over(self, net: Net, samples: Samples) -> Trained:
-        """A net with bounds, on samples that it has not seen. It keeps them if it needs them."""
+    def carried_over(self, net: Net, samples: Samples, stage: Stage) -> Trained:
+        """A net with bounds, on samples that it has not seen. It keeps the bounds if it needs them.
+
+        A run that falls into a false resting place gives no slope that leads out of it. Short runs
+        do, so then it is first trained on those.
+        """
         held = settled(Trained.from_rest(net, samples), self.stop)
-        free = replace(held, net=unbounded(net))
+        pieces = settled(Trained.from_rest(net, samples.in_pieces()), self.stop)
+        if held.squares > _LOST * pieces.squares:
+            mended = self.advanced(pieces.whitened(), stage).net
+            mended_run = settled(Trained.from_rest(mended, samples), self.stop)
+            held = min(held, mended_run, key=lambda one: one.squares)
+        free = replace(held, net=unbounded(held.net))
         return free if free.squares <= _RUNS_AWAY * held.squares else held
 
-    def on_all_data(self, trained: Trained, stage: Stage) -> Trained:
-        net = trained.bounded()
+    def on_all_data(self, trained: Trained, stage: Stage) -> Network:
+        """Trained further, unless that makes its run from a warm-up worse."""
+        before, net = finished(trained, self.window, tracking=True), trained.bounded()
+        if self.stop():
+            return before
         size = (net.weights.size + net.ridges.size + net.gain.size) * self.wiring.outputs
         samples = self.sampled(self.frame, min(MOST_SLOPES / size, FINAL_ROWS))
-        return self.advanced(self.carried_over(net, samples).whitened(), stage)
+        further = self.advanced(self.carried_over(net, samples, stage).whitened(), stage)
+        after = finished(further, self.window, tracking=True)
+        error = step_error if self.predicts else run_error
+        return min(after, before, key=lambda network: error(network, samples.frame))
 
     @property
     def work_in_rows(self) -> int:
@@ -115,11 +132,9 @@ class Snapshot(NamedTuple):
         return [finished(one, self.track.course.window, tracking) for one in self.trained()]
 
     def entrant(self, fold: int) -> Network:
-        """That fold's net, trained on to all the data unless the job has been stopped."""
-        course, trained = self.track.course, self.trained()[fold % len(self.folds)]
-        if not course.stop():
-            trained = course.on_all_data(trained, self.stage)
-        return replace(finished(trained, course.window, tracking=True), prior=self.stage.strength)
+        """From that fold's net."""
+        network = self.track.course.on_all_data(self.trained()[fold % len(self.folds)], self.stage)
+        return replace(network, prior=self.stage.strength)
 
 
 Step = Entry[Snapshot]
