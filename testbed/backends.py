@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on free ports."""
+"""Throwaway PostgreSQL, PgBouncer and Redis servers on free ports."""
 
 import os
 import secrets
@@ -8,12 +8,15 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import psycopg
+
+# PostgreSQL and PgBouncer refuse to run as root.
+_USER = "nobody" if os.geteuid() == 0 else None
 
 
 def free_port() -> int:
@@ -39,6 +42,31 @@ def postgres_programs() -> Path | None:
     return next((Path(one).resolve().parent for one in found if one), None)
 
 
+def pgbouncer_program() -> str | None:
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return not probe.connect_ex(("127.0.0.1", port))
+
+
+class Certificate(NamedTuple):
+    file: Path
+    key: Path
+
+
+def self_signed(folder: Path, name: str = "IP:127.0.0.1") -> Certificate:
+    """A certificate for `name` that is its own authority."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    made = Certificate(folder / "certificate.pem", folder / "key.pem")
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=narxis-test"
+    files = ["-out", str(made.file), "-keyout", str(made.key)]
+    command = ["openssl", *request.split(), "-addext", f"subjectAltName={name}", *files]
+    subprocess.run(command, check=True, capture_output=True)
+    return made
+
+
 class Postgres:
     """`parent` is where its files go; `options` are server settings."""
 
@@ -49,10 +77,8 @@ class Postgres:
         self._options = " ".join(
             f"-c {name}='{value}'" for name, value in (fixed | options).items()
         )
-        # PostgreSQL refuses to run as root.
-        self._user = "nobody" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        if _USER:
+            shutil.chown(self.folder, _USER)
 
     def __enter__(self) -> Self:
         self.run("initdb", "-D", "data", "-U", "narxis", "-A", "trust", "-E", "UTF8", "--no-sync")
@@ -70,9 +96,7 @@ class Postgres:
 
     def run(self, program: str, *arguments: str) -> None:
         command = [str((postgres_programs() or Path()) / program), *arguments]
-        subprocess.run(
-            command, cwd=self.folder, user=self._user, check=True, stdout=subprocess.DEVNULL
-        )
+        subprocess.run(command, cwd=self.folder, user=_USER, check=True, stdout=subprocess.DEVNULL)
 
     def start(self) -> None:
         self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", self._options)
@@ -81,22 +105,50 @@ class Postgres:
         """As a crash does: the next start has to recover from the log."""
         self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
 
-    def new_database(self) -> str:
+    def new_database(self, options: str = "") -> str:
         name, server = (
             f"narxis_{secrets.token_hex(4)}",
             f"postgresql://narxis@127.0.0.1:{self.port}",
         )
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}".encode())
+            connection.execute(f"CREATE DATABASE {name} {options}".encode())
         return f"{server}/{name}"
 
 
-class Redis:
-    """Keeps nothing on disk, so a restart empties it."""
+@contextmanager
+def behind_pgbouncer(postgres: Postgres, connections: int) -> Iterator[str]:
+    """The URL of a new database whose clients share this many connections, a transaction each."""
+    port, url = free_port(), postgres.new_database()
+    settings = postgres.folder / f"pgbouncer-{port}.ini"
+    settings.write_text(
+        f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=narxis\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        f"auth_type = any\npool_mode = transaction\ndefault_pool_size = {connections}\n"
+    )
+    command = [pgbouncer_program() or "pgbouncer", "--quiet", str(settings)]
+    with subprocess.Popen(command, user=_USER) as process:
+        try:
+            wait_until(lambda: _listens(port))
+            yield url.replace(f":{postgres.port}/", f":{port}/")
+        finally:
+            process.kill()
 
-    def __init__(self) -> None:
+
+class Redis:
+    """Keeps nothing on disk, so a restart empties it. With a certificate, it speaks only TLS."""
+
+    def __init__(self, certificate: Certificate | None = None) -> None:
         self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.url = f"{'rediss' if certificate else 'redis'}://127.0.0.1:{self.port}/0"
+        self._options: dict[str, object] = {"port": self.port, "bind": "127.0.0.1", "save": ""}
+        if certificate:
+            self._options |= {
+                "port": 0,
+                "tls-port": self.port,
+                "tls-cert-file": certificate.file,
+                "tls-key-file": certificate.key,
+                "tls-auth-clients": "no",
+            }
 
     def __enter__(self) -> Self:
         self.start()
@@ -106,13 +158,10 @@ class Redis:
         self.stop()
 
     def start(self) -> None:
-        options = ["--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
-        self.process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
-        wait_until(self._listens)
-
-    def _listens(self) -> bool:
-        with socket.socket() as probe:
-            return not probe.connect_ex(("127.0.0.1", self.port))
+        words = [word for name, value in self._options.items() for word in (f"--{name}", value)]
+        command = ["redis-server", *map(str, words)]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        wait_until(lambda: _listens(self.port))
 
     def stop(self) -> None:
         self.process.send_signal(signal.SIGKILL)

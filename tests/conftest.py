@@ -7,7 +7,7 @@ import pytest
 from narxis.migrations.upgrade import upgrade
 from narxis.store.settings import Settings
 from narxis.store.store import Store
-from testbed.backends import Postgres, Redis, postgres_programs
+from testbed.backends import Postgres, Redis, pgbouncer_program, postgres_programs
 from testbed.server import embedded, production
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -46,6 +46,12 @@ def backends_installed():
 def postgres(backends_installed):
     with Postgres(fsync="off") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def pgbouncer_installed():
+    if pgbouncer_program() is None:
+        pytest.skip("PgBouncer is not installed")
 
 
 @pytest.fixture
