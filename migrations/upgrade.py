@@ -2,14 +2,27 @@
 
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from narxis.store.database import Database
+from narxis.store.errors import UnfitDatabase
 from narxis.store.tables import SCHEMA_REVISION
 
 _LOCK = "SELECT pg_advisory_xact_lock(hashtext('narxis.migrations'))"
 
 
-class NewerDatabase(Exception):
+class NewerDatabase(UnfitDatabase):
     """A later release wrote it, and this one might damage it."""
+
+
+def _require_unicode(connection: Connection) -> None:
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    # SQL_ASCII keeps whatever bytes it is given.
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise UnfitDatabase(
+            f"The database is in {encoding}, which cannot hold every name and equation. "
+            "Create one with ENCODING 'UTF8', and restore a dump of this one into it."
+        )
 
 
 def upgrade(database: Database) -> None:
@@ -30,6 +43,7 @@ def upgrade(database: Database) -> None:
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with database.transaction() as connection:
         if not database.is_sqlite:
+            _require_unicode(connection)
             connection.exec_driver_sql(_LOCK)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

@@ -1,9 +1,11 @@
 """The broker as a doorbell. A ring names only a lane; which job is next is SQL's business."""
 
 import logging
+import os
 import threading
 from collections import Counter
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
 
@@ -16,10 +18,30 @@ _IMPATIENT = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5, "max_retries
 log = logging.getLogger(__name__)
 
 
+def ignore_celery_environment() -> None:
+    """These outrank an app's own settings, and are meant for some other program on the machine.
+
+    Call it before any thread or child process is started.
+    """
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+
+
+def _broker_address(settings: Settings) -> str | None:
+    """Kombu checks no certificate unless told, and one `ssl_` option in a URL drops all others."""
+    address, _, query = (settings.broker_url or "").partition("?")
+    if not address.startswith("rediss://"):
+        return settings.broker_url
+    checks = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    if settings.ca_file:
+        checks["ssl_ca_certs"] = str(settings.ca_file)
+    return f"{address}?{urlencode(checks | dict(parse_qsl(query)))}"
+
+
 def celery_app(settings: Settings) -> Any:
     app = Celery("narxis", set_as_current=False, fixups=[])
     app.conf.update(
-        broker_url=settings.broker_url,
+        broker_url=_broker_address(settings),
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,

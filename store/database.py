@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy import (
+    URL,
     Connection,
     Double,
     Executable,
@@ -21,19 +22,25 @@ from sqlalchemy import (
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from narxis.store.errors import Unavailable
+from narxis.store.errors import Unavailable, UnfitDatabase
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
 AnyRow = Row[*tuple[Any, ...]]
 
+_OLDEST_SQLITE = (3, 35, 5)
+"""RETURNING and DROP COLUMN came with 3.35.0, and until 3.35.5 the second could damage a table."""
 _POSTGRES_CONNECT = {
+    "client_encoding": "UTF8",
     "connect_timeout": 3,
     "tcp_user_timeout": 15_000,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
 }
-# A process that freezes inside a transaction must not keep its locks.
-_POSTGRES_SESSION = "SET idle_in_transaction_session_timeout = '10s'; SET lock_timeout = '20s'"
+# A process that freezes inside a transaction must not keep its locks. This is said each time,
+# because behind a pooler the session's settings would fall to some other client.
+_POSTGRES_BEGIN = (
+    "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '20s'"
+)
 _SQLITE_SESSION = (
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
     "PRAGMA journal_size_limit = 67108864"
@@ -76,17 +83,29 @@ def _sqlite_unsynced(*_: Any, **__: Any) -> str:
 def _prepare_session(connection: Any, _: Any) -> None:
     if isinstance(connection, sqlite3.Connection):
         connection.executescript(_SQLITE_SESSION)
-    else:
-        connection.execute(_POSTGRES_SESSION)
-        connection.commit()
+    elif _is_pooled(connection):
+        # The next transaction may get another session, which has other prepared statements.
+        connection.prepare_threshold = None
+
+
+def _is_pooled(connection: Any) -> bool:
+    """A pooler greets its clients with a process id of its own making."""
+    [serving] = connection.execute("SELECT pg_backend_pid()").fetchone()
+    connection.commit()
+    return bool(serving != connection.info.backend_pid)
 
 
 class Database:
     """A statement commits by itself, in one round trip, unless it is in a `transaction`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str | URL) -> None:
         address = make_url(url)
         self.is_sqlite = address.get_backend_name() == "sqlite"
+        if self.is_sqlite and sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise UnfitDatabase(
+                f"Narxis needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this "
+                f"Python has {sqlite3.sqlite_version}. Use a newer Python, or PostgreSQL."
+            )
         if address.drivername in ("postgres", "postgresql"):
             address = address.set(drivername="postgresql+psycopg")
         self.engine = create_engine(
@@ -122,7 +141,7 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         """Commits on leaving. After an exception the pool rolls the connection back."""
         with self._one_writer, self.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRES_BEGIN)
             yield connection
             connection.exec_driver_sql("COMMIT")
 

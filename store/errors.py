@@ -36,5 +36,9 @@ class IdempotencyMismatch(Refusal):
     """The key was used with another request."""
 
 
+class UnfitDatabase(Refusal):
+    """The database is of a version or a kind on which the service would fail."""
+
+
 class Unavailable(Refusal):
     """The database cannot be reached or written. Trying again later may work."""

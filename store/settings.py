@@ -1,11 +1,14 @@
 """What an operator can set, as `NARXIS_*` environment variables."""
 
 import base64
-import os
+import ssl
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from kombu.utils.url import parse_url
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ByteSize,
     Field,
@@ -15,7 +18,11 @@ from pydantic import (
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from sqlalchemy import URL
 
+from narxis.store.machine import cores, memory_bytes
+
+_BROKER_SCHEMES = ("redis://", "rediss://", "redis+socket://", "memory://")
 _SHORTEST_WEBHOOK_KEY = 24
 
 
@@ -26,12 +33,23 @@ def _split(value: Any) -> Any:
 Hosts = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _followable_broker(url: str) -> str:
+    """Kombu takes any other address for AMQP's, and `;` for the start of a second one."""
+    if not url.startswith(_BROKER_SCHEMES) or ";" in url:
+        raise ValueError("Give one address, such as redis://host:6379/0 or, for TLS, rediss://.")
+    try:
+        parse_url(url)
+    except KeyError:
+        raise ValueError("ssl_cert_reqs is `required`, `optional` or `none`.") from None
+    return url
 
 
-def _half_of_memory() -> ByteSize:
-    return ByteSize(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
+def _holding_certificates(path: Path) -> Path:
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError:
+        raise ValueError("This is not a readable file of certificates in PEM.") from None
+    return path.resolve()
 
 
 class Settings(BaseSettings):
@@ -42,7 +60,8 @@ class Settings(BaseSettings):
     )
 
     database_url: str | None = Field(None, repr=False)
-    broker_url: str | None = Field(None, repr=False)
+    broker_url: Annotated[str, AfterValidator(_followable_broker)] | None = Field(None, repr=False)
+    ca_file: Annotated[Path, AfterValidator(_holding_certificates)] | None = None
     data_dir: Path = Path("narxis-data")
 
     api_key: SecretStr | None = None
@@ -54,7 +73,7 @@ class Settings(BaseSettings):
 
     max_json_bytes: ByteSize = ByteSize(64 * 2**20)
     body_timeout: PositiveFloat = 20.0
-    max_job_memory: ByteSize = Field(default_factory=_half_of_memory)
+    max_job_memory: ByteSize = Field(default_factory=lambda: ByteSize(memory_bytes() // 2))
     max_job_seconds: PositiveFloat = 7 * 86_400.0
     short_job_seconds: PositiveFloat = 2.0
     max_queue: PositiveInt = 10_000
@@ -88,11 +107,15 @@ class Settings(BaseSettings):
         secret = self.webhook_secret.get_secret_value() if self.webhook_secret else ""
         return base64.b64decode(secret.removeprefix("whsec_"))
 
-    @property
+    @cached_property
     def threads_per_job(self) -> int:
         """Twice a fair share by default, since the workers are seldom all in parallel loops."""
         return self.threads or max(1, min(cores(), 2 * cores() // self.workers))
 
     @property
-    def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'narxis.db'}"
+    def database_file(self) -> Path:
+        return self.data_dir.resolve() / "narxis.db"
+
+    @property
+    def database(self) -> str | URL:
+        return self.database_url or URL.create("sqlite", database=str(self.database_file))

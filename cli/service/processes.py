@@ -12,6 +12,7 @@ from functools import partial
 import typer
 
 from narxis.cli.service.setup import listen, migrate
+from narxis.store.broker import Doorbell, ignore_celery_environment
 from narxis.store.logs import configure_logging
 from narxis.store.settings import Settings
 from narxis.worker.seats import Seats
@@ -28,6 +29,7 @@ class _Companions:
         self._stop, self._stopped = threading.Event(), threading.Event()
         self.failed = False
         configure_logging(settings.log_level)
+        ignore_celery_environment()
         # Until the imports are done: it would walk their objects again and again, and free none.
         gc.disable()
 
@@ -43,7 +45,6 @@ class _Companions:
 
     def _run(self, seats: Seats | None) -> None:
         # Imported here, while the pool's processes do their own importing.
-        from narxis.store.broker import Doorbell
         from narxis.store.store import Store
         from narxis.worker.background import Background
 

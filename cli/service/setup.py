@@ -10,7 +10,7 @@ import typer
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError
 
-from narxis.migrations.upgrade import NewerDatabase, upgrade
+from narxis.migrations.upgrade import upgrade
 from narxis.store.database import Database
 from narxis.store.errors import Refusal, Unavailable
 from narxis.store.keys import Keys
@@ -29,7 +29,7 @@ def refusals_end_the_command() -> Iterator[None]:
         yield
     except Unavailable as error:
         refuse(f"The database is unavailable: {getattr(error.__cause__, 'orig', error)}")
-    except (Refusal, NewerDatabase) as error:
+    except Refusal as error:
         refuse(str(error))
     except ArgumentError:
         refuse("NARXIS_DATABASE_URL must look like postgresql://user@host:5432/narxis.")
@@ -68,6 +68,9 @@ def migrate(settings: Settings) -> None:
     if settings.database_url is None:
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The folder may be an old one that all can read. SQLite's other files take this mode.
+            if not settings.database_file.exists():
+                settings.database_file.touch(mode=0o600)
         except OSError as error:
             refuse(f"Cannot use {settings.data_dir} for the data: {error.strerror}.")
     with refusals_end_the_command():
