@@ -3,6 +3,7 @@
 import logging
 import time
 from functools import cached_property
+from importlib.metadata import version
 
 import httpx
 
@@ -22,7 +23,17 @@ class Courier:
 
     @cached_property
     def _client(self) -> httpx.Client:
-        return httpx.Client(timeout=_TIMEOUT, follow_redirects=False, trust_env=False)
+        trusted = httpx.create_ssl_context(trust_env=False)
+        trusted.load_default_certs()
+        if authorities := self._store.settings.ca_file:
+            trusted.load_verify_locations(authorities)
+        return httpx.Client(
+            headers={"user-agent": f"narxis/{version('narxis')}"},
+            verify=trusted,
+            timeout=_TIMEOUT,
+            follow_redirects=False,
+            trust_env=False,
+        )
 
     def deliver_next(self) -> float:
         delivery = self._store.outbox.take()
@@ -45,12 +56,12 @@ class Courier:
     def _post(self, delivery: AnyRow) -> int | None:
         key = signing_key(self._store.settings, delivery.owner)
         headers = signed_headers(key, delivery.id, int(time.time()), delivery.body)
-        request = httpx.Request("POST", delivery.url, content=delivery.body, headers=headers)
-        request.extensions["timeout"] = self._client.timeout.as_dict()
+        # One owner's receiver must not set a cookie that goes out with another's message.
+        self._client.cookies.clear()
+        posting = self._client.stream("POST", delivery.url, content=delivery.body, headers=headers)
         try:
             # The reply's body is of no use, and could be of any size.
-            response = self._client.send(request, stream=True)
+            with posting as response:
+                return response.status_code
         except httpx.HTTPError:
             return None
-        response.close()
-        return response.status_code
