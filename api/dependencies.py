@@ -32,10 +32,11 @@ async def _owner(
 
 async def _wait(
     prefer: Annotated[
-        str | None, Header(description="`wait=N` holds the reply until the job ends, at most N s.")
+        list[str] | None,
+        Header(description="`wait=N` holds the reply until the job ends, at most N s."),
     ] = None,
 ) -> float:
-    found = _WAIT.search(prefer or "")
+    found = _WAIT.search(",".join(prefer or []))
     return min(float(found[1]), MAX_WAIT_SECONDS) if found else 0.0
 
 

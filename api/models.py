@@ -104,7 +104,7 @@ async def predict_with_model(
     request: Request,
     services: Services,
     owner: Owner,
-    accept: Annotated[str, Header(include_in_schema=False)] = "",
+    accept: Annotated[list[str] | None, Header(include_in_schema=False)] = None,
 ) -> Response:
     """A free run or an n-step prediction. `Accept: text/csv` gives a table."""
     document = await services.quick(services.models.document, owner, model_id)
@@ -114,7 +114,7 @@ async def predict_with_model(
         model = predictor.model
         record = services.datasets.record(owner, body.data, "data", model.outputs, model.inputs)
         prediction = predictor.reply(record, body)
-        if "text/csv" in accept.lower():
+        if "text/csv" in ",".join(accept or []).lower():
             return Response(prediction_csv(prediction), media_type="text/csv")
         return reply(prediction)
 

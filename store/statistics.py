@@ -81,5 +81,5 @@ class Statistics:
         self.database.rows(delete(workers).where(_named), worker=name)
 
     def probe_writing(self) -> None:
-        """A database that is full or read-only still answers queries."""
+        """A database that is read-only still answers queries."""
         self.database.rows(_PROBE)

@@ -105,6 +105,16 @@ def test_a_job_is_accepted_listed_and_deleted_but_its_model_stays(http):
     assert http.get(f"/v1/models/{job['model_id']}").json()["outputs"] == ["y"]
 
 
+def test_a_header_that_is_a_list_may_come_in_several_lines(http):
+    lines = [("Prefer", "respond-async"), ("Prefer", "wait=300")]
+    job = http.post("/v1/jobs", json=endless_job(time_limit=0.2), headers=lines).json()
+    assert job["status"] == "succeeded"
+    lines = [("Accept", "application/xml"), ("Accept", "text/csv")]
+    data = {"data": {"columns": support.columns()}}
+    table = http.post(f"/v1/models/{job['model_id']}/predict", json=data, headers=lines)
+    assert table.headers["content-type"].startswith("text/csv")
+
+
 def test_a_seed_that_was_left_out_is_reported_and_repeats_the_result(deployment):
     first = deployment.run(search_job(3, seed=None))
     again = deployment.run(search_job(3, seed=first["options"]["seed"]))
@@ -178,7 +188,7 @@ def test_a_model_predicts_exports_imports_and_refits_after_its_data_is_gone(depl
 def test_readiness_and_metrics_show_a_working_service(deployment, http):
     deployment.run(small_job())
     ready = {"status": "ready", "database": "ok", "broker": "ok", "workers": 1}
-    assert http.get("/readyz").json() == ready
+    assert http.get("/readyz").json() == ready | {"temporary_folder": "ok"}
     metrics = http.get("/metrics").text
     assert 'narxis_queue_depth{lane="long"} 0.0' in metrics
     assert 'narxis_job_duration_seconds_count{algorithm="frols",status="succeeded"}' in metrics
