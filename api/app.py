@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from narxis.api import datasets, jobs, models, operations, web
@@ -11,6 +11,7 @@ from narxis.api.gate import Gate
 from narxis.api.metrics import Metrics
 from narxis.api.openapi import complete_openapi
 from narxis.api.problems import answer_with_problems, declared
+from narxis.api.queries import refuse_unknown_parameters
 from narxis.api.services import ServiceSet
 
 
@@ -29,7 +30,11 @@ def create_app(services: ServiceSet) -> FastAPI:
     app.state.metrics = Metrics(services.store.statistics)
     app.add_middleware(Gate, services=services, metrics=app.state.metrics)
     for router in (jobs.router, datasets.router, models.router):
-        app.include_router(router, responses=declared(401, 403, 404, 422, 503))
+        app.include_router(
+            router,
+            dependencies=[Depends(refuse_unknown_parameters)],
+            responses=declared(401, 403, 404, 422, 503),
+        )
     app.include_router(operations.router)
     app.include_router(web.router)
     answer_with_problems(app)

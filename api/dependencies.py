@@ -1,7 +1,7 @@
 """What routes ask for by annotation. All are async, which spares each request a thread."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from narxis.api.access import Doorkeeper
 from narxis.api.services import ServiceSet
-from narxis.core.errors import InvalidInput
 from narxis.store.paging import Window
 
 MAX_WAIT_SECONDS = 600
@@ -38,16 +37,6 @@ async def _wait(
 ) -> float:
     found = _WAIT.search(",".join(prefer or []))
     return min(float(found[1]), MAX_WAIT_SECONDS) if found else 0.0
-
-
-def only_parameters(*known: str) -> Any:
-    """A misspelt filter would otherwise match everything."""
-
-    async def check(request: Request) -> None:
-        for name in set(request.query_params) - {"limit", "cursor", *known}:
-            raise InvalidInput(f"There is no such filter. Use {', '.join(known)}.", name)
-
-    return Depends(check)
 
 
 async def _window(

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import StringConstraints
 from starlette.concurrency import run_in_threadpool
 
 from narxis.api import examples
-from narxis.api.dependencies import Owner, Paging, Services, Wait, only_parameters, reply
+from narxis.api.dependencies import Owner, Paging, Services, Wait, reply
 from narxis.api.openapi import json_body
 from narxis.api.problems import declared
-from narxis.api.submission import LABEL_KEY, LABEL_VALUE, PROBLEMS, JobRequest, Submitting
+from narxis.api.queries import LabelFilters
+from narxis.api.submission import PROBLEMS, JobRequest, Submitting
 from narxis.api.watcher import Watcher
 from narxis.core.schema.job import Job, JobPage, JobStatus
 from narxis.core.schema.result import Result
@@ -23,7 +23,6 @@ from narxis.store.jobs import JobFilter
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 _KEEP_ALIVE_SECONDS = 15.0
-_Label = Annotated[str, StringConstraints(pattern=f"^{LABEL_KEY}:{LABEL_VALUE}$")]
 
 
 @router.post(
@@ -86,22 +85,26 @@ async def cancel_job(job_id: str, services: Services, owner: Owner, wait: Wait) 
 
 
 @router.delete("/{job_id}", status_code=204, responses=declared(409))
-def delete_job(job_id: str, services: Services, owner: Owner) -> None:
-    """Deletes an ended job and its result. Its models stay."""
-    services.jobs.delete(owner, job_id)
+def delete_job(
+    job_id: str,
+    services: Services,
+    owner: Owner,
+    cascade: Annotated[
+        bool, Query(description="Also its models, and the datasets that no other job names.")
+    ] = False,
+) -> None:
+    """Deletes an ended job and its result."""
+    services.jobs.delete(owner, job_id, cascade)
 
 
-@router.get(
-    "", response_model=JobPage, dependencies=[only_parameters("status", "algorithm", "label")]
-)
+@router.get("", response_model=JobPage)
 def list_jobs(
     services: Services,
     owner: Owner,
     window: Paging,
+    labels: LabelFilters,
     status: JobStatus | None = None,
     algorithm: Annotated[str | None, Query(pattern=r"^[a-z_]{1,40}$")] = None,
-    label: Annotated[list[_Label] | None, Query(max_length=8, description="`key:value`")] = None,
 ) -> Response:
     """Newest first. A job must match every filter."""
-    labels = tuple(one.partition(":")[::2] for one in label or [])
     return reply(services.jobs.page(owner, JobFilter(status, algorithm, labels), window))

@@ -10,6 +10,7 @@ from narxis.api.bodies import with_json
 from narxis.api.dependencies import Owner, Paging, Services, reply
 from narxis.api.openapi import json_body
 from narxis.api.problems import declared
+from narxis.api.queries import GivenLabels, IdFilter, LabelFilters
 from narxis.api.submission import PROBLEMS, Order, Submitting
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.job.options import JobOptions
@@ -23,7 +24,8 @@ from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
 from narxis.core.schema.model import Model, ModelImport
 from narxis.core.schema.prediction import Prediction, PredictOptions
-from narxis.store.models import ModelPage
+from narxis.core.schema.validation import Verdict
+from narxis.store.models import ModelFilter, ModelPage, ModelSummary
 from narxis.tables.sources.source import Data
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
@@ -66,25 +68,44 @@ class RefitRequest(Order):
     responses=_BODY_PROBLEMS,
     openapi_extra=json_body(ModelImport, examples.MODELS),
 )
-async def add_model(request: Request, services: Services, owner: Owner) -> Response:
+async def add_model(
+    request: Request, services: Services, owner: Owner, labels: GivenLabels
+) -> Response:
     """Imports an exported model, or typed equations."""
 
     def store(source: ModelImport, _: bytes) -> Response:
         model = import_model(source)
-        stored = StoredModel(id=services.models.add(owner, model), **dict(model))
+        stored = StoredModel(id=services.models.add(owner, model, dict(labels)), **dict(model))
         return reply(stored, 201, f"/v1/models/{stored.id}")
 
     return await with_json(request, services, ModelImport, store)
 
 
 @router.get("", response_model=ModelPage)
-def list_models(services: Services, owner: Owner, window: Paging) -> Response:
-    return reply(services.models.page(owner, window))
+def list_models(
+    services: Services,
+    owner: Owner,
+    window: Paging,
+    labels: LabelFilters,
+    job_id: IdFilter = None,
+    parent_id: IdFilter = None,
+    verdict: Verdict | None = None,
+    runner_up: bool | None = None,
+) -> Response:
+    """Newest first. A model must match every filter."""
+    wanted = ModelFilter(job_id, parent_id, verdict, runner_up, labels)
+    return reply(services.models.page(owner, wanted, window))
 
 
 @router.get("/{model_id}", response_model=StoredModel)
 def get_model(model_id: str, services: Services, owner: Owner) -> Response:
     return reply(StoredModel(id=model_id, **dict(services.models.get(owner, model_id))))
+
+
+@router.get("/{model_id}/summary", response_model=ModelSummary)
+def get_model_summary(model_id: str, services: Services, owner: Owner) -> Response:
+    """Where the model came from, as the list shows it."""
+    return reply(services.models.summary(owner, model_id))
 
 
 @router.delete("/{model_id}", status_code=204)
@@ -173,4 +194,4 @@ async def refit_model(model_id: str, submitter: Submitting) -> Response:
         model = submitter.services.models.get(submitter.owner, model_id)
         return refit_options(model, order.estimator)
 
-    return await submitter.submit(RefitRequest, options)
+    return await submitter.submit(RefitRequest, options, refit_of=model_id)

@@ -11,6 +11,7 @@ from pydantic import Field, StringConstraints
 from narxis.api.bodies import datasets_named, with_json
 from narxis.api.dependencies import IdempotencyKey, Owner, Services, Wait, reply
 from narxis.api.problems import declared
+from narxis.api.queries import LABEL_KEY, LABEL_VALUE, MOST_LABELS
 from narxis.api.services import ServiceSet
 from narxis.core.errors import InvalidInput
 from narxis.core.job.options import JobOptions
@@ -23,7 +24,6 @@ from narxis.store.job_view import view_of
 from narxis.store.webhooks import is_allowed
 from narxis.tables.sources.source import Data
 
-LABEL_KEY, LABEL_VALUE = r"[^\x00-\x1f:]{1,64}", r"[^\x00-\x1f]{0,256}"
 PROBLEMS = declared(408, 413, 429)
 _MOST_RINGS = 256
 
@@ -32,7 +32,7 @@ Labels = Annotated[
         Annotated[str, StringConstraints(pattern=f"^{LABEL_KEY}$")],
         Annotated[str, StringConstraints(pattern=f"^{LABEL_VALUE}$")],
     ],
-    Field(max_length=32),
+    Field(max_length=MOST_LABELS),
 ]
 
 
@@ -44,7 +44,7 @@ class Order(Options):
     test_data: Data | None = None
     """Only scored; it never steers a choice."""
     labels: Labels = {}
-    """Your own marks, to list jobs by."""
+    """Your own marks, to list the job and its models by."""
     webhook: Annotated[str, StringConstraints(max_length=2_000)] | None = None
     """A URL to call when the job ends, on a host that the operator has listed."""
 
@@ -71,12 +71,17 @@ class Submitter:
     idempotency_key: str | None
 
     async def submit(
-        self, model: type[OrderType], options: Callable[[OrderType], JobOptions]
+        self,
+        model: type[OrderType],
+        options: Callable[[OrderType], JobOptions],
+        refit_of: str | None = None,
     ) -> Response:
         def accept(order: OrderType, raw: bytes) -> AnyRow:
             idempotency = self._idempotency(order)
             earlier = self.services.jobs.submitted_before(self.owner, idempotency)
-            return earlier or self._commit(order, options(order), raw.decode(), idempotency)
+            return earlier or self._commit(
+                order, options(order), raw.decode(), idempotency, refit_of
+            )
 
         row = await with_json(self.request, self.services, model, accept)
         self.request.scope["job_id"] = row.id
@@ -91,7 +96,12 @@ class Submitter:
         return Idempotency(self.idempotency_key, hashlib.sha256(said.encode()).hexdigest())
 
     def _commit(
-        self, order: Order, options: JobOptions, text: str, idempotency: Idempotency | None
+        self,
+        order: Order,
+        options: JobOptions,
+        text: str,
+        idempotency: Idempotency | None,
+        refit_of: str | None,
     ) -> AnyRow:
         jobs, settings = self.services.jobs, self.services.settings
         if order.webhook is not None and not is_allowed(order.webhook, settings.webhook_hosts):
@@ -110,6 +120,7 @@ class Submitter:
             labels=order.labels,
             webhook=order.webhook,
             idempotency=idempotency,
+            refit_of=refit_of,
         )
         row = jobs.submit(submission)
         rings = min(run_count(checked.options), _MOST_RINGS)

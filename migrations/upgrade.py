@@ -25,10 +25,10 @@ def _require_unicode(connection: Connection) -> None:
         )
 
 
-def upgrade(database: Database) -> None:
+def upgrade(database: Database, revision: str = SCHEMA_REVISION) -> None:
     """All or nothing, and safe to run from several processes at once."""
     found = database.revision()
-    if found == SCHEMA_REVISION:
+    if found == revision:
         return
     if found is not None and found > SCHEMA_REVISION:
         raise NewerDatabase(
@@ -46,4 +46,4 @@ def upgrade(database: Database) -> None:
             _require_unicode(connection)
             connection.exec_driver_sql(_LOCK)
         config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)

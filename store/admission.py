@@ -14,6 +14,7 @@ from narxis.store.database import AnyRow, Now
 from narxis.store.datasets import require_datasets
 from narxis.store.errors import QueueFull
 from narxis.store.job_view import VIEW_COLUMNS
+from narxis.store.labels import add_labels
 from narxis.store.owners import charge
 from narxis.store.settings import Settings
 from narxis.store.tables import (
@@ -49,6 +50,8 @@ class Submission:
     labels: dict[str, str] = field(default_factory=dict)
     webhook: str | None = None
     idempotency: Idempotency | None = None
+    refit_of: str | None = None
+    """The id of the model that the job estimates again."""
 
     @property
     def seconds(self) -> float:
@@ -66,7 +69,7 @@ _LOAD = select(
 _SET_HORIZON = update(owners).where(owners.c.name == bindparam("holder"))
 _ADD_RUNS = insert(jobs)
 _ADD_JOB = insert(jobs).returning(*VIEW_COLUMNS)
-_ADD_INPUTS, _ADD_LABELS, _ADD_LINKS = insert(job_inputs), insert(job_labels), insert(job_datasets)
+_ADD_INPUTS, _ADD_LINKS = insert(job_inputs), insert(job_datasets)
 _FRESH = {"status": "queued", "attempt": 0, "crashes": 0, "cancel_requested": False, "fraction": 0}
 
 
@@ -109,6 +112,7 @@ def admit(connection: Connection, submission: Submission, settings: Settings) ->
         "idempotency_key": key,
         "fingerprint": fingerprint,
         "webhook": submission.webhook,
+        "refit_of": submission.refit_of,
     }
     row = connection.execute(_ADD_JOB, shared | own).one()
     inputs = {"options": options, "request": submission.request, "format_version": FORMAT_VERSION}
@@ -121,9 +125,7 @@ def admit(connection: Connection, submission: Submission, settings: Settings) ->
             for index in range(runs)
         ]
         connection.execute(_ADD_RUNS, children)
-    if labels := submission.labels.items():
-        pairs = [{"job": row.seq, "owner": owner, "key": k, "value": v} for k, v in labels]
-        connection.execute(_ADD_LABELS, pairs)
+    add_labels(connection, job_labels, owner, [row.seq], submission.labels)
     if dataset_ids := submission.dataset_ids:
         require_datasets(connection, owner, dataset_ids)
         connection.execute(_ADD_LINKS, [{"job": row.seq, "dataset_id": d} for d in dataset_ids])

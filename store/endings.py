@@ -1,18 +1,26 @@
 """The one way in which a job reaches a final state."""
 
-from dataclasses import dataclass, field
-from typing import Self
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, get_args
 
 from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
 from narxis.core.schema.job import JobError, JobStatus
 from narxis.core.schema.result import Result, StopReason
+from narxis.core.schema.validation import Verdict
 from narxis.store.database import AnyRow, Now
 from narxis.store.job_view import VIEW_COLUMNS, view_of
-from narxis.store.models import add_models
+from narxis.store.models import NewModel, add_models
 from narxis.store.outbox import enqueue_delivery
 from narxis.store.statistics import tally
 from narxis.store.tables import FORMAT_VERSION, checkpoints, jobs, new_id, results
+
+
+def _worst_verdict(result: Result) -> Verdict | None:
+    verdicts = [one.validation.verdict for one in result.equations if one.validation]
+    return max(verdicts, key=get_args(Verdict).index, default=None)
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class Ending:
     error: JobError | None = None
     result: str = ""
     model_id: str | None = None
-    models: dict[str, str] = field(default_factory=dict)
+    models: Sequence[NewModel] = ()
 
     @classmethod
     def of_run(cls, result: Result) -> Self:
@@ -36,19 +44,21 @@ class Ending:
     def of_job(cls, result: Result) -> Self:
         """Gives the model and each runner-up an id of its own."""
         model_id, choice = new_id(), result.choice
-        models = {model_id: result.model.model_dump_json()}
+        models = [NewModel(model_id, result.model.model_dump_json(), _worst_verdict(result))]
         if choice is not None:
-            named = {new_id(): runner for runner in choice.runners_up}
-            models |= {key: runner.model.model_dump_json() for key, runner in named.items()}
-            runners = [one.model_copy(update={"model_id": key}) for key, one in named.items()]
+            runners = []
+            for runner in choice.runners_up:
+                models.append(NewModel(new_id(), runner.model.model_dump_json(), runner_up=True))
+                runners.append(runner.model_copy(update={"model_id": models[-1].id}))
             choice = choice.model_copy(update={"runners_up": runners})
         run = cls.of_run(result.model_copy(update={"model_id": model_id, "choice": choice}))
-        return cls(run.status, run.stop_reason, None, run.result, model_id, models)
+        # The chosen model is stored last, so that a list shows it above its runners-up.
+        return cls(run.status, run.stop_reason, None, run.result, model_id, models[::-1])
 
     @property
     def size(self) -> int:
         """The bytes to charge to the owner."""
-        return self.kept_bytes + sum(map(len, self.models.values()))
+        return self.kept_bytes + sum(len(model.document) for model in self.models)
 
     @property
     def kept_bytes(self) -> int:
@@ -76,7 +86,7 @@ _END = (
         lease_until=None,
         waiting=False,
     )
-    .returning(*VIEW_COLUMNS, _job.parent, _job.webhook)
+    .returning(*VIEW_COLUMNS, _job.parent, _job.webhook, _job.refit_of)
 )
 _ADD_RESULT = insert(results).values(format_version=FORMAT_VERSION)
 _DROP_CHECKPOINT = delete(checkpoints).where(checkpoints.c.job == bindparam("which"))
@@ -118,7 +128,8 @@ def end(
     if ending.result:
         connection.execute(_ADD_RESULT, {"job": seq, "document": ending.result})
     if ending.models:
-        add_models(connection, row.owner, ending.models)
+        labels = json.loads(row.labels)
+        add_models(connection, row.owner, ending.models, labels, row.id, row.refit_of)
     if attempt:
         connection.execute(_DROP_CHECKPOINT, which)
     if row.parent is not None:

@@ -16,10 +16,21 @@ from narxis.store.datasets import Datasets
 from narxis.store.endings import CANCELED, end, offer_merge
 from narxis.store.errors import IdempotencyMismatch, InUse, NoResult, NotFound, ResultNotReady
 from narxis.store.job_view import VIEW_COLUMNS, view_of
+from narxis.store.labels import LabelPairs, with_labels
+from narxis.store.models import delete_models_of
 from narxis.store.owners import charge
 from narxis.store.paging import Window, page_of
 from narxis.store.settings import Settings
-from narxis.store.tables import IS_TOP_LEVEL, job_inputs, job_labels, jobs, require_id, results
+from narxis.store.tables import (
+    IS_TOP_LEVEL,
+    datasets,
+    job_datasets,
+    job_inputs,
+    job_labels,
+    jobs,
+    require_id,
+    results,
+)
 from narxis.tables.sources.source import Data
 
 
@@ -33,7 +44,7 @@ class Sources(BaseModel):
 class JobFilter(NamedTuple):
     status: JobStatus | None = None
     algorithm: str | None = None
-    labels: tuple[tuple[str, str], ...] = ()
+    labels: LabelPairs = ()
 
 
 _job = jobs.c
@@ -61,7 +72,16 @@ _FLAG_RUNS = _active_runs.values(cancel_requested=True)
 _END_QUEUED_RUNS = _active_runs.where(_job.status == "queued").values(
     status="canceled", waiting=False, finished_at=Now()
 )
-_DELETE = delete(jobs).where(*_OWN, _job.finished_at.is_not(None)).returning(_job.size)
+_DELETE = delete(jobs).where(*_OWN).returning(_job.size)
+_link, _other = job_datasets.c, job_datasets.alias("other").c
+_SHARED = select(_other.job).where(_other.dataset_id == _link.dataset_id, _other.job != _link.job)
+_UNSHARED = select(_link.dataset_id).where(_link.job == bindparam("which"), ~_SHARED.exists())
+_HIDE_OWN_DATASETS = (
+    update(datasets)
+    .where(datasets.c.id.in_(_UNSHARED))
+    .values(hidden_at=Now())
+    .returning(datasets.c.seq)
+)
 
 
 def _own(owner: str, job_id: str) -> dict[str, str]:
@@ -112,16 +132,9 @@ class Jobs:
         return self.database.rows(_GET_MANY, ids=list(job_ids))
 
     def page(self, owner: str, wanted: JobFilter, window: Window) -> JobPage:
-        query, seq = select(*VIEW_COLUMNS), _job.seq
+        query, seq = with_labels(select(*VIEW_COLUMNS), _job.seq, job_labels, owner, wanted.labels)
         if not wanted.labels:
             query = query.where(_job.owner == owner, text(IS_TOP_LEVEL))
-        for key, value in wanted.labels:
-            label = job_labels.alias()
-            query = query.join(label, label.c.job == _job.seq).where(
-                label.c.owner == owner, label.c.key == key, label.c.value == value
-            )
-            # In the label's own index the matches are already in order.
-            seq = label.c.job
         if wanted.status:
             query = query.where(_job.status == wanted.status)
         if wanted.algorithm:
@@ -168,16 +181,24 @@ class Jobs:
                 _stop(connection, row)
             return _found(connection.execute(_GET, own).one_or_none())
 
-    def delete(self, owner: str, job_id: str) -> None:
-        """Its models stay."""
-        own = _own(owner, job_id)
+    def delete(self, owner: str, job_id: str, cascade: bool = False) -> None:
+        """With `cascade`, its models go too, and the datasets that no other job names."""
+        own, freed, hidden = _own(owner, job_id), 0, []
         with self.database.transaction() as connection:
             charge(connection, owner)
-            size = connection.scalar(_DELETE, own)
-            if size is None:
-                status = _found(connection.execute(_GET, own).one_or_none()).status
-                raise InUse(f"The job is {status}. Cancel it, or wait for it, and then delete it.")
-            charge(connection, owner, -size)
+            job = _found(connection.execute(_GET, own).one_or_none())
+            if job.finished_at is None:
+                raise InUse(
+                    f"The job is {job.status}. Cancel it, or wait for it, and then delete it."
+                )
+            if cascade:
+                freed = delete_models_of(connection, owner, job.id)
+                hidden = list(connection.scalars(_HIDE_OWN_DATASETS, {"which": job.seq}))
+            freed += connection.scalars(_DELETE, own).one()
+            charge(connection, owner, -freed)
+        # If this is cut short, they are cleared away as interrupted uploads are.
+        for seq in hidden:
+            self.datasets.purge(owner, seq)
 
 
 def _stop(connection: Connection, row: AnyRow) -> None:

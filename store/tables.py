@@ -16,14 +16,17 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
 from narxis.store.errors import NotFound
 
-SCHEMA_REVISION = "0001"
+SCHEMA_REVISION = "0002"
 FORMAT_VERSION = 1
 """Stored beside every document and array, so that a later version knows how to read it."""
+
+ID_PATTERN = "[0-9a-f]{32}"
 
 metadata = MetaData()
 
@@ -37,7 +40,7 @@ def new_id() -> str:
 
 def require_id(candidate: str, kind: str) -> str:
     """Keeps text that the database would reject, such as a NUL, from reaching it."""
-    if not re.fullmatch("[0-9a-f]{32}", candidate):
+    if not re.fullmatch(ID_PATTERN, candidate):
         raise NotFound(kind)
     return candidate
 
@@ -64,6 +67,18 @@ def _owned(name: str, *columns: Column[Any]) -> Table:
 def _part_of(table: str) -> Column[int]:
     parent = ForeignKey(f"{table}s.seq", ondelete="CASCADE")
     return Column(table, _Serial, parent, primary_key=True, autoincrement=False)
+
+
+def _labels_of(table: str) -> Table:
+    return Table(
+        f"{table}_labels",
+        metadata,
+        _part_of(table),
+        Column("key", Text, primary_key=True),
+        _required("value", Text),
+        _required("owner", Text),
+        Index(f"ix_{table}_labels_lookup", "owner", "key", "value", table),
+    )
 
 
 def _partial_index(name: str, *columns: Column[Any], where: str, unique: bool = False) -> None:
@@ -108,8 +123,21 @@ chunks = Table(
     _required("samples", LargeBinary),
 )
 
-models = _owned("models", _required("document", Text))
+models = _owned(
+    "models",
+    _required("document", Text),
+    # No foreign keys: a model outlives its job and its parent, and still names them.
+    Column("job_id", Text),
+    Column("parent_id", Text),
+    Column("verdict", Text),
+    Column("labels", Text, nullable=False, server_default="{}"),
+    Column("runner_up", Boolean, nullable=False, server_default=false()),
+)
 Index("ix_models_owner", models.c.owner, models.c.seq)
+for _name in ("job_id", "parent_id", "verdict"):
+    Index(f"ix_models_{_name}", models.c.owner, models.c[_name], models.c.seq)
+
+model_labels = _labels_of("model")
 
 jobs = _owned(
     "jobs",
@@ -132,6 +160,7 @@ jobs = _owned(
     Column("stop_reason", Text),
     Column("error", Text),
     Column("model_id", Text),
+    Column("refit_of", Text),
     Column("idempotency_key", Text),
     Column("fingerprint", Text),
     Column("webhook", Text),
@@ -174,15 +203,7 @@ job_inputs = Table(
     _required("request", Text),
 )
 
-job_labels = Table(
-    "job_labels",
-    metadata,
-    _part_of("job"),
-    Column("key", Text, primary_key=True),
-    _required("value", Text),
-    _required("owner", Text),
-    Index("ix_job_labels_lookup", "owner", "key", "value", "job"),
-)
+job_labels = _labels_of("job")
 
 job_datasets = Table(
     "job_datasets",

@@ -9,8 +9,10 @@ from narxis.core.data.record import Record
 from narxis.core.job.identify import identify
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
+from narxis.core.schema.result import Choice, RunnerUp
 from narxis.core.search.task import Cost
 from narxis.store.admission import Submission
+from narxis.tables.table import ColumnDescription, Table, TableDescription
 from testbed.backends import wait_until
 
 WAIT = {"Prefer": "wait=300"}
@@ -23,6 +25,13 @@ def columns(rows=200, seed=0):
     for k in range(2, rows):
         y[k] += 0.5 * y[k - 1] + 0.8 * u[k - 1] + 0.4 * u[k - 2] ** 2
     return {"u": u.tolist(), "y": y.tolist()}
+
+
+def table(rows=10, names="uy"):
+    samples = np.random.default_rng(0).normal(size=(len(names), rows))
+    columns = dict(zip(names, samples, strict=True))
+    described = [ColumnDescription(name=name) for name in columns]
+    return Table(TableDescription(rows=rows, columns=described), columns)
 
 
 def small_job(**more):
@@ -62,6 +71,12 @@ def without_ids(result):
 @cache
 def small_result():
     return in_core(small_job())
+
+
+def with_runners_up(result):
+    runner = RunnerUp(route="linear", size=3, held_out_rrse=0.5, model=result.model)
+    choice = Choice(route="sparse", size=3, held_out_rrse=0.1, reason="", runners_up=[runner] * 2)
+    return result.model_copy(update={"choice": choice})
 
 
 def submission(job=None, owner="ann", seconds=0.01, memory=1e6, **more):

@@ -185,6 +185,27 @@ def test_a_model_predicts_exports_imports_and_refits_after_its_data_is_gone(depl
     assert {term["name"] for term in terms} == support.TRUE_TERMS
 
 
+def test_a_units_models_are_found_traced_moved_and_deleted(http):
+    data = {"dataset": http.post("/v1/datasets", json={"columns": support.columns()}).json()["id"]}
+    job = submit(http, small_job(data=data, labels={"unit": "7"}), **WAIT)
+    model = f"/v1/models/{job['model_id']}"
+    refit = http.post(f"{model}/refit", json={"data": small_job()["data"]}, headers=WAIT).json()
+
+    def listed(**filters):
+        return http.get("/v1/models", params=filters).json()["items"]
+
+    [own] = listed(label="unit:7", verdict="good", runner_up=False)
+    assert (own["id"], own["job_id"], own["labels"]) == (job["model_id"], job["id"], job["labels"])
+    assert http.get(f"{model}/summary").json() == own
+    assert [one["id"] for one in listed(parent_id=own["id"])] == [refit["model_id"]]
+    copy = http.post("/v1/models?label=unit:7", content=http.get(model).content).json()
+
+    assert http.delete(f"/v1/jobs/{job['id']}?cascade=true").status_code == 204
+    assert [(one["id"], one["job_id"]) for one in listed(label="unit:7")] == [(copy["id"], None)]
+    assert http.get(f"/v1/datasets/{data['dataset']}").status_code == 404
+    assert listed(job_id=refit["id"])[0]["parent_id"] == own["id"]
+
+
 def test_readiness_and_metrics_show_a_working_service(deployment, http):
     deployment.run(small_job())
     ready = {"status": "ready", "database": "ok", "broker": "ok", "workers": 1}

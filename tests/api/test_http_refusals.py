@@ -91,6 +91,8 @@ def test_a_job_saved_with_a_byte_order_mark_is_read(server):
         ("PUT", "/v1/jobs", (405, "method-not-allowed")),
         ("GET", "/v1/jobs?cursor=abc", (422, "invalid-input")),
         ("GET", "/v1/jobs?state=queued", (422, "invalid-input")),
+        ("GET", "/v1/jobs?status=queued&status=failed", (422, "invalid-input")),
+        ("GET", "/v1/models?job_id=%00", (422, "invalid-input")),
         ("POST", "/v1/datasets?delimeter=tab", (422, "invalid-input")),
         ("POST", "/v1/datasets", (422, "invalid-input")),
     ],
@@ -111,6 +113,13 @@ def test_every_error_is_a_problem_document(server, method, path, expected):
 )
 def test_on_loopback_only_its_own_pages_may_call(server, headers, status):
     assert server.http.get("/v1/jobs", headers=headers).status_code == status
+
+
+def test_every_route_refuses_a_parameter_that_it_does_not_know(server):
+    for path, methods in server.http.get("/openapi.json").json()["paths"].items():
+        for method in methods if path.startswith("/v1/") else []:
+            reply = server.http.request(method, path, params={"lable": "rig:a"})
+            assert (reply.status_code, reply.json()["field"]) == (422, "lable"), path
 
 
 def test_a_wrong_method_is_told_all_the_right_ones(server):

@@ -1,12 +1,13 @@
 """A disk with no room, on which files can still be overwritten."""
 
+import asyncio
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import pytest
-from fastapi.testclient import TestClient
 
 from narxis.api.app import create_app
 from narxis.api.services import ServiceSet
@@ -45,34 +46,39 @@ def api_on(**settings):
     store.statistics.worker_seen("the only one")
     store.jobs.submit(submission())
     doorbell = Doorbell(Settings(broker_url="memory://"))
-    yield TestClient(create_app(ServiceSet(store, doorbell, loopback=False)))
+    yield create_app(ServiceSet(store, doorbell, loopback=False))
     store.database.engine.dispose()
 
 
-def readiness(http):
-    reply = http.get("/readyz")
+async def ask(app, path):
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as http:
+        return await http.get(f"http://localhost{path}")
+
+
+def readiness(app):
+    reply = asyncio.run(ask(app, "/readyz"))
     states = ("status", "database", "temporary_folder")
     return reply.status_code, *(reply.json()[name] for name in states)
 
 
-def require_while_full(http, disk, expected):
-    assert readiness(http) == READY
+def require_while_full(app, disk, expected):
+    assert readiness(app) == READY
     with filled(disk):
-        assert readiness(http) == expected
-    assert readiness(http) == READY
+        assert readiness(app) == expected
+    assert readiness(app) == READY
 
 
 def test_a_service_on_sqlite_is_not_ready_until_there_is_room(disk):
-    with api_on(database_url=None, data_dir=disk) as http:
-        require_while_full(http, disk, (503, "unavailable", "full", "ok"))
+    with api_on(database_url=None, data_dir=disk) as app:
+        require_while_full(app, disk, (503, "unavailable", "full", "ok"))
 
 
 def test_a_service_on_postgresql_is_not_ready_until_there_is_room(disk, backends_installed):
-    with Postgres(disk) as postgres, api_on(database_url=postgres.new_database()) as http:
-        require_while_full(http, disk, (503, "unavailable", "full", "ok"))
+    with Postgres(disk) as postgres, api_on(database_url=postgres.new_database()) as app:
+        require_while_full(app, disk, (503, "unavailable", "full", "ok"))
 
 
 def test_a_service_with_no_room_for_uploads_is_degraded(disk, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(disk))
-    with api_on(database_url=None, data_dir=tmp_path) as http:
-        require_while_full(http, disk, (200, "degraded", "ok", "full"))
+    with api_on(database_url=None, data_dir=tmp_path) as app:
+        require_while_full(app, disk, (200, "degraded", "ok", "full"))

@@ -17,17 +17,10 @@ from narxis.store.datasets import CHUNK_ROWS
 from narxis.store.endings import Ending
 from narxis.store.errors import InUse, NotFound, QueueFull, QuotaExceeded
 from narxis.store.jobs import JobFilter, Sources
+from narxis.store.models import ModelFilter
 from narxis.store.paging import Window
 from narxis.store.retention import expire_old, purge_abandoned_uploads
-from narxis.tables.table import ColumnDescription, Table, TableDescription
-from tests.service_support import small_job, small_result, submission
-
-
-def table(rows=10, names="uy"):
-    samples = np.random.default_rng(0).normal(size=(len(names), rows))
-    columns = dict(zip(names, samples, strict=True))
-    described = [ColumnDescription(name=name) for name in columns]
-    return Table(TableDescription(rows=rows, columns=described), columns)
+from tests.service_support import small_job, small_result, submission, table
 
 
 def test_a_job_that_cannot_fit_is_refused(make_store):
@@ -142,7 +135,7 @@ def test_retention_spares_models_active_jobs_and_their_data(store):
     assert store.jobs.get("ann", old.id).status == "succeeded"
     expire_old(store, days=-1)
     assert [job.id for job in store.jobs.page("ann", JobFilter(), Window(9)).items] == [active.id]
-    assert len(store.models.page("ann", Window(9)).items) == 1
+    assert len(store.models.page("ann", ModelFilter(), Window(9)).items) == 1
     assert store.datasets.get("ann", needed.id) == needed
     with pytest.raises(NotFound):
         store.datasets.get("ann", unused.id)

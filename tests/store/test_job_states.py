@@ -6,13 +6,13 @@ import pytest
 from sqlalchemy import func, select, text, update
 
 from narxis.core.schema.progress import Progress
-from narxis.core.schema.result import Choice, RunnerUp
 from narxis.store import tables
 from narxis.store.endings import Ending
 from narxis.store.errors import InUse, NoResult, NotFound, ResultNotReady
 from narxis.store.leases import LeaseLost
+from narxis.store.models import ModelFilter
 from narxis.store.paging import Window
-from tests.service_support import search_job, small_result, submission
+from tests.service_support import search_job, small_result, submission, with_runners_up
 
 
 def expire_leases(store):
@@ -142,11 +142,8 @@ def test_a_parent_is_claimed_only_after_its_last_run_and_survives_a_crash(store)
 
 
 def test_each_runner_up_becomes_a_model_of_its_own(store):
-    result = small_result()
-    runner = RunnerUp(route="linear", size=3, held_out_rrse=0.5, model=result.model)
-    choice = Choice(route="sparse", size=3, held_out_rrse=0.1, reason="", runners_up=[runner] * 2)
-    lease = running(store)
-    store.leases.finish(lease, Ending.of_job(result.model_copy(update={"choice": choice})))
+    result, lease = with_runners_up(small_result()), running(store)
+    store.leases.finish(lease, Ending.of_job(result))
     stored = type(result).model_validate_json(store.jobs.result("ann", lease.id))
     ids = {stored.model_id, *(one.model_id for one in stored.choice.runners_up)}
     assert [store.models.get("ann", model_id) for model_id in ids] == [result.model] * 3
@@ -162,7 +159,7 @@ def test_deleting_everything_returns_every_byte(store):
     store.jobs.delete("ann", lease.id)
     with pytest.raises(NotFound):
         store.jobs.get("ann", lease.id)
-    [model] = store.models.page("ann", Window(10)).items
+    [model] = store.models.page("ann", ModelFilter(), Window(10)).items
     store.models.delete("ann", model.id)
     assert store.database.row(select(tables.owners.c.stored_bytes))[0] == 0
     assert count(store, tables.job_inputs) == count(store, tables.job_labels) == 0

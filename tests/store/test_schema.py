@@ -17,12 +17,13 @@ from narxis.migrations.upgrade import NewerDatabase, upgrade
 from narxis.store.admission import Idempotency
 from narxis.store.endings import Ending
 from narxis.store.jobs import JobFilter
+from narxis.store.models import ModelFilter, NewModel
 from narxis.store.paging import Window
 from narxis.store.settings import Settings
 from narxis.store.store import Store
 from narxis.store.tables import SCHEMA_REVISION, metadata
 from testbed.history import add_history
-from tests.service_support import columns, small_result, submission
+from tests.service_support import columns, small_result, submission, with_runners_up
 from tests.store.write_database import FOLDER, ROWS, open_store
 
 ALL = Window(100)
@@ -56,10 +57,40 @@ def test_a_database_of_each_release_opens_whole(dump, tmp_path):
     jobs = store.jobs.page("ann", JobFilter(), ALL).items
     assert [job.status for job in jobs] == ["succeeded", "succeeded", "canceled", "succeeded"]
     assert jobs[-1].labels == {"rig": "a"}
+    [model] = store.models.page("ann", ModelFilter(labels=(("rig", "a"),)), ALL).items
+    assert (model.id, model.job_id, model.verdict) == (jobs[-1].model_id, jobs[-1].id, "good")
     old = Result.model_validate_json(store.jobs.result("ann", jobs[-1].id))
     data = store.jobs.problem("ann", jobs[-1].id).data
     again = predict(store.models.get("ann", old.model_id), data, PredictOptions())
     assert again.metrics["y"].rmse == pytest.approx(old.equations[0].metrics.training.free_run.rmse)
+
+
+def test_models_of_the_first_schema_learn_their_origin_from_their_jobs(empty_database):
+    store = Store(Settings(database_url=empty_database))
+    upgrade(store.database, "0001")
+    ending = Ending.of_job(with_runners_up(small_result()))
+    owned = "(id, owner, size, created_at"
+    for model in [*ending.models, NewModel("imported", ending.models[0].document)]:
+        adding = f"INSERT INTO models {owned}, document) VALUES (:id, 'ann', 0, 0, :document)"
+        store.database.rows(text(adding), id=model.id, document=model.document)
+    for statement in (
+        f"INSERT INTO jobs {owned}, status, algorithm, labels, runs, lane, rank, waiting, attempt, "
+        "crashes, cancel_requested, fraction, model_id) VALUES ('old', 'ann', 0, 0, 'succeeded', "
+        """'auto', '{"rig": "a"}', 1, 'long', 0, false, 1, 0, false, 1, :model)""",
+        "INSERT INTO job_labels VALUES (1, 'rig', 'a', 'ann')",
+        "INSERT INTO results VALUES (1, 1, :result)",
+    ):
+        store.database.rows(text(statement), model=ending.model_id, result=ending.result)
+
+    upgrade(store.database)
+    found = store.models.page("ann", ModelFilter(), ALL).items
+    assert [(one.job_id, one.labels, one.verdict, one.runner_up) for one in found] == [
+        (None, {}, None, False),
+        ("old", {"rig": "a"}, "good", False),
+        *[("old", {"rig": "a"}, None, True)] * 2,
+    ]
+    assert store.models.page("ann", ModelFilter(labels=(("rig", "a"),)), ALL).items == found[1:]
+    store.database.engine.dispose()
 
 
 def test_a_backup_taken_while_a_job_runs_restores_and_finishes_it(store, request, tmp_path):
@@ -100,7 +131,7 @@ def test_no_query_of_daily_work_reads_through_the_history(store):
     labelled = JobFilter(labels=(("rig", "7"),))
     for wanted in (JobFilter(), JobFilter("failed"), JobFilter(algorithm="ga"), labelled):
         store.jobs.page("ann", wanted, Window(50, "10000"))
-    store.jobs.delete("ann", job.id)
+    store.jobs.delete("ann", job.id, cascade=True)
 
     explain = "EXPLAIN QUERY PLAN" if store.database.is_sqlite else "EXPLAIN"
     whole = r"SCAN (jobs|run|job_labels_1)\b(?! USING.*_(waiting|running|active))|Seq Scan on job"
