@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, case, func, insert, select, text
 
 from narxis.core.errors import TooLarge
 from narxis.core.job.options import JobOptions
@@ -26,7 +26,6 @@ from narxis.store.tables import (
     job_labels,
     jobs,
     new_id,
-    owners,
 )
 
 Lane = Literal["short", "long"]
@@ -66,7 +65,6 @@ _own_runs = case((jobs.c.owner == bindparam("holder"), jobs.c.runs))
 _LOAD = select(
     func.coalesce(func.sum(jobs.c.runs), 0), func.coalesce(func.sum(_own_runs), 0), Now()
 ).where(text(IS_ACTIVE), text(IS_TOP_LEVEL))
-_SET_HORIZON = update(owners).where(owners.c.name == bindparam("holder"))
 _ADD_RUNS = insert(jobs)
 _ADD_JOB = insert(jobs).returning(*VIEW_COLUMNS)
 _ADD_INPUTS, _ADD_LINKS = insert(job_inputs), insert(job_datasets)
@@ -93,14 +91,13 @@ def admit(connection: Connection, submission: Submission, settings: Settings) ->
     """Write the job and its runs, in the caller's transaction."""
     owner, options = submission.owner, submission.options.model_dump_json()
     size, runs = len(submission.request) + len(options), run_count(submission.options)
-    horizon = charge(connection, owner, size, settings.max_stored_bytes)
-    now, rank = _place(connection, submission, settings, horizon)
+    charge(connection, owner, size, settings.max_stored_bytes)
+    now = _require_place(connection, owner, settings)
     shared: dict[str, Any] = _FRESH | {
         "owner": owner,
         "created_at": now,
         "algorithm": submission.options.algorithm.name,
         "lane": submission.lane(settings),
-        "rank": rank,
     }
     key, fingerprint = submission.idempotency or (None, None)
     own = {
@@ -119,11 +116,7 @@ def admit(connection: Connection, submission: Submission, settings: Settings) ->
     connection.execute(_ADD_INPUTS, {"job": row.seq, **inputs})
     if runs > 1:
         run = shared | {"parent": row.seq, "size": 0, "labels": "{}", "runs": 1, "waiting": True}
-        step = submission.seconds / runs
-        children = [
-            run | {"id": f"{row.id}.{index}", "run_index": index, "rank": rank + index * step}
-            for index in range(runs)
-        ]
+        children = [run | {"id": f"{row.id}.{index}", "run_index": index} for index in range(runs)]
         connection.execute(_ADD_RUNS, children)
     add_labels(connection, job_labels, owner, [row.seq], submission.labels)
     if dataset_ids := submission.dataset_ids:
@@ -132,16 +125,11 @@ def admit(connection: Connection, submission: Submission, settings: Settings) ->
     return row
 
 
-def _place(
-    connection: Connection, submission: Submission, settings: Settings, horizon: float
-) -> tuple[float, float]:
-    """The time and the job's rank: after its owner's earlier work, whatever others have queued."""
-    holder = {"holder": submission.owner}
-    active, own, now = connection.execute(_LOAD, holder).one()
+def _require_place(connection: Connection, owner: str, settings: Settings) -> float:
+    """Returns the time."""
+    active, own, now = connection.execute(_LOAD, {"holder": owner}).one()
     if own >= settings.max_active_jobs:
         raise QueueFull(f"You have {own:,} active jobs and runs, the most allowed. Let some end.")
     if active >= settings.max_queue:
         raise QueueFull("The queue is full. Try again shortly.")
-    rank = max(now, horizon) if own else now
-    connection.execute(_SET_HORIZON, holder | {"horizon": rank + submission.seconds})
-    return now, rank
+    return float(now)

@@ -101,7 +101,7 @@ _READY_TO_MERGE = (
         _job.lease_until.is_(None),
         ~_ACTIVE_RUN.exists(),
     )
-    .values(waiting=True, lane="short", rank=_job.created_at)
+    .values(waiting=True, lane="short")
 )
 
 

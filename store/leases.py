@@ -1,8 +1,9 @@
 """Jobs as workers handle them. Every write is guarded by the attempt that holds the lease."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, delete, func, insert, select, text, update
 
@@ -11,10 +12,14 @@ from narxis.core.schema.progress import Progress
 from narxis.store.admission import Lane
 from narxis.store.database import Database, Now, Rows, Unsynced
 from narxis.store.endings import CANCELED, Ending, end
-from narxis.store.owners import charge
+from narxis.store.owners import charge, mark_served
 from narxis.store.settings import Settings
+from narxis.store.shares import current_shares, in_line
 from narxis.store.statistics import tally
 from narxis.store.tables import IS_RUNNING, IS_WAITING, checkpoints, jobs, results
+
+Departure = Literal["crash", "hand_back", "give_way"]
+"""Why an attempt ends early: its worker died, is stopping, or is wanted by another."""
 
 _RELEASE = version("narxis")
 
@@ -44,8 +49,10 @@ _EXPIRY = Now() + bindparam("seconds")
 _STARTED = {"status": "running", "started_at": func.coalesce(_job.started_at, Now())}
 _NEXT = (
     select(_run.c.seq)
-    .where(text(IS_WAITING), _run.c.lane == bindparam("wanted"))
-    .order_by(_run.c.rank, _run.c.seq)
+    .where(
+        text(IS_WAITING), _run.c.lane == bindparam("source"), _run.c.owner == bindparam("holder")
+    )
+    .order_by(_run.c.seq)
     .limit(1)
     .with_for_update(skip_locked=True)
 )
@@ -66,6 +73,7 @@ _HOLD = (
     .values(lease_until=_EXPIRY)
     .returning(_job.cancel_requested)
 )
+_COUNT_AS_LONG = update(jobs).where(*_MINE, Unsynced()).values(lane="long").returning(_job.seq)
 _SHOW_RUNS = (
     update(jobs)
     .where(_job.seq == bindparam("which"), _job.finished_at.is_(None))
@@ -111,10 +119,24 @@ class Leases:
     database: Database
     settings: Settings
 
-    def claim(self, lane: Lane) -> Lease | None:
-        """If a crash of the database undoes this, the job waits again, and still ends once."""
-        row = self.database.unsynced_row(_CLAIM, wanted=lane, seconds=self.settings.lease_seconds)
-        return Lease(*row) if row else None
+    def claim(self, lane: Lane, take_seat: Callable[[], bool] = lambda: False) -> Lease | None:
+        """If a crash of the database undoes this, the job waits again, and still ends once.
+
+        A long job whose turn it is in the short lane stays long if `take_seat` succeeds.
+        """
+        for share in in_line(current_shares(self.database), lane):
+            source = share.source_for(lane)
+            if source == "long" and take_seat():
+                lane = "long"
+            which = {"holder": share.owner, "source": source, "lane": lane}
+            row = self.database.unsynced_row(_CLAIM, seconds=self.settings.lease_seconds, **which)
+            if row is not None:
+                return Lease(*row)
+        return None
+
+    def count_as_long(self, lease: Lease) -> None:
+        """For a job that began as short and has taken a seat."""
+        self.database.unsynced_row(_COUNT_AS_LONG, **lease.guard)
 
     def renew(self, lease: Lease, progress: Progress) -> bool:
         """Extend the lease and publish the progress. Returns whether to cancel."""
@@ -157,23 +179,25 @@ class Leases:
             row = end(connection, lease.seq, lease.attempt, ending)
             if row is None:
                 raise LeaseLost
+            mark_served(connection, lease.owner)
             return str(row.status)
 
-    def hand_back(self, lease: Lease) -> None:
-        """Return the job to its place in the queue. This is no crash."""
+    def hand_back(self, lease: Lease, why: Departure = "hand_back") -> None:
+        """Return the job to its place in the queue; in the long lane, if it had to give way."""
         with self.database.transaction() as connection:
-            self._let_go(connection, lease, crashed=False)
+            self._let_go(connection, lease, why)
 
     def recover_expired(self) -> list[Lease]:
         """Requeue the jobs whose workers went silent, or fail those that keep killing them."""
         recovered = []
         for row in self.database.rows(_EXPIRED):
             with self.database.transaction() as connection:
-                if self._let_go(connection, Lease(*row), crashed=True):
+                if self._let_go(connection, Lease(*row), "crash"):
                     recovered.append(Lease(*row))
         return recovered
 
-    def _let_go(self, connection: Connection, lease: Lease, crashed: bool) -> bool:
+    def _let_go(self, connection: Connection, lease: Lease, why: Departure) -> bool:
+        crashed = why == "crash"
         charge(connection, lease.owner)
         standing = connection.execute(_STANDING, lease.guard).one_or_none()
         if standing is None or (crashed and not standing.overdue):
@@ -188,6 +212,8 @@ class Leases:
             error = JobError(kind="worker_lost", message=message)
             end(connection, lease.seq, lease.attempt, Ending("failed", error=error))
         else:
-            connection.execute(_LET_GO, lease.guard | {"crashed": int(crashed)})
-            tally(connection, lease.owner, lease.algorithm, "crash" if crashed else "hand_back")
+            moved = {"lane": "long"} if why == "give_way" else {}
+            connection.execute(_LET_GO, {"crashed": int(crashed), **lease.guard, **moved})
+            tally(connection, lease.owner, lease.algorithm, why)
+        mark_served(connection, lease.owner)
         return True

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from narxis.store.errors import NotFound
 
-SCHEMA_REVISION = "0002"
+SCHEMA_REVISION = "0003"
 FORMAT_VERSION = 1
 """Stored beside every document and array, so that a later version knows how to read it."""
 
@@ -90,8 +90,8 @@ owners = Table(
     metadata,
     Column("name", Text, primary_key=True),
     _required("stored_bytes", BigInteger),
-    # When the owner's queued work would be done on one core. It ranks jobs between owners.
-    _required("horizon", Double),
+    # When an attempt at one of the owner's jobs last ended. Owners take turns by it.
+    _required("served_at", Double),
 )
 
 api_keys = Table(
@@ -148,7 +148,6 @@ jobs = _owned(
     Column("parent", _Serial, ForeignKey("jobs.seq", ondelete="CASCADE")),
     Column("run_index", Integer),
     _required("lane", Text),
-    _required("rank", Double),
     # Whether a worker may claim it. A parent waits only when its runs are ready to be merged.
     _required("waiting", Boolean),
     _required("attempt", Integer),
@@ -175,7 +174,7 @@ IS_WAITING = "waiting"
 IS_RUNNING = "status = 'running'"
 
 _job = jobs.c
-_partial_index("ix_jobs_waiting", _job.lane, _job.rank, _job.seq, where=IS_WAITING)
+_partial_index("ix_jobs_waiting", _job.lane, _job.owner, _job.seq, where=IS_WAITING)
 _partial_index("ix_jobs_running", _job.seq, where=IS_RUNNING)
 # Without the column that is always null here, SQLite would scan the whole of ix_jobs_owner.
 _partial_index(

@@ -5,10 +5,10 @@ from sqlalchemy import text
 from narxis.store.store import Store
 
 _JOBS = text(
-    "INSERT INTO jobs (id, owner, size, created_at, status, algorithm, labels, runs, lane, rank, "
+    "INSERT INTO jobs (id, owner, size, created_at, status, algorithm, labels, runs, lane, "
     "waiting, attempt, crashes, cancel_requested, fraction, started_at, finished_at) "
     "WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < :count) "
-    "SELECT 'old-' || n, :owner, 0, n, 'succeeded', 'frols', '{}', 1, 'short', n, "
+    "SELECT 'old-' || n, :owner, 0, n, 'succeeded', 'frols', '{}', 1, 'short', "
     "false, 1, 0, false, 1, n, n FROM counter"
 )
 _LABELS = text(

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 from narxis.core.errors import InvalidInput
@@ -17,7 +17,7 @@ from narxis.store.errors import NotFound, Unavailable
 from narxis.store.leases import Lease, LeaseLost
 from narxis.store.store import Store
 from narxis.worker.heartbeat import HandBack, Heartbeat
-from narxis.worker.seats import Seats
+from narxis.worker.seats import Seat, Seats
 
 log = logging.getLogger(__name__)
 
@@ -30,45 +30,48 @@ class Runner:
     def answer(self, lane: Lane) -> None:
         # With the database down nothing can be claimed, and the sweeper will ring again.
         with suppress(Unavailable):
-            if lane == "short":
-                self._run_short()
-                return
-            with self.seats.take() as seated:
-                # Rings that found no free seat were dropped, so look for the next job unasked.
-                while seated and (lease := self._run_next("long")):
-                    if lease.parent is not None:
-                        self._run_short()
+            due = self._run_next(lane)
+            if due is None and lane == "long":
+                # With no seat to be had, the job may still be tried as a short one.
+                due = self._run_next("short")
+            while due:
+                lane = "short" if "short" in due else "long"
+                due = due - {lane} | (self._run_next(lane) or set())
 
-    def _run_short(self) -> None:
-        """After a run, go on: it may have been the last, and its parent is now to be merged."""
-        while (lease := self._run_next("short")) and lease.parent is not None:
-            pass
+    def _run_next(self, lane: Lane) -> set[Lane] | None:
+        """The lanes to look at next without a ring, or None if there was nothing to run."""
+        with closing(Seat(self.seats)) as seat:
+            if self.seats.closed or (lane == "long" and not seat.take()):
+                return None
+            if (lease := self.store.leases.claim(lane, seat.take)) is None:
+                return None
+            started, outcome = time.monotonic(), self._run(lease, seat)
+        facts = {
+            "job_id": lease.id,
+            "algorithm": lease.algorithm,
+            "attempt": lease.attempt,
+            "outcome": outcome,
+            "seconds": round(time.monotonic() - started, 4),
+        }
+        log.info("Attempt ended", extra=facts)
+        # Rings that found no free seat were dropped.
+        due: set[Lane] = {"long"} if seat.held else set()
+        # A run may have been its parent's last, and whoever was given way to is waiting.
+        if lease.parent is not None or (outcome == "gave_way" and not seat.held):
+            due.add("short")
+        return due
 
-    def _run_next(self, lane: Lane) -> Lease | None:
-        lease = None if self.seats.closed else self.store.leases.claim(lane)
-        if lease is not None:
-            started, outcome = time.monotonic(), self._run(lease)
-            facts = {
-                "job_id": lease.id,
-                "algorithm": lease.algorithm,
-                "attempt": lease.attempt,
-                "outcome": outcome,
-                "seconds": round(time.monotonic() - started, 4),
-            }
-            log.info("Attempt ended", extra=facts)
-        return lease
-
-    def _run(self, lease: Lease) -> str:
+    def _run(self, lease: Lease, seat: Seat) -> str:
         leases = self.store.leases
         try:
-            with Heartbeat(leases, lease, self.seats) as heartbeat:
+            with Heartbeat(leases, lease, seat) as heartbeat:
                 ending = self._ending(lease, heartbeat)
                 return heartbeat.patiently(lambda: leases.finish(lease, ending))
         except LeaseLost:
             return "lease_lost"
-        except HandBack:
-            leases.hand_back(lease)
-            return "handed_back"
+        except HandBack as leaving:
+            leases.hand_back(lease, leaving.why)
+            return "gave_way" if leaving.why == "give_way" else "handed_back"
 
     def _ending(self, lease: Lease, heartbeat: Heartbeat) -> Ending:
         try:

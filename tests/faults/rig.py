@@ -15,6 +15,7 @@ from functools import cache
 import psutil
 from sqlalchemy import select, text
 
+from narxis.core.schema.job import FINAL_STATUSES
 from narxis.store.database import Database
 from narxis.store.errors import Unavailable
 from narxis.store.tables import models
@@ -163,7 +164,7 @@ class Rig:
 
     def _require_one_ending_each(self):
         """Every ending is counted in its own transaction, so one made twice would count twice."""
-        endings = "SELECT sum(count) FROM tallies WHERE event NOT IN ('crash', 'hand_back')"
+        endings = f"SELECT sum(count) FROM tallies WHERE event IN {FINAL_STATUSES}"
         assert self.value(endings) == self.value("SELECT count(*) FROM jobs")
         assert self.value("SELECT count(*) FROM checkpoints") == 0
         documents = (row.document for row in self.database.rows(text("SELECT * FROM results")))

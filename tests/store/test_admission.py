@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,12 +15,13 @@ from narxis.core.errors import InvalidInput, TooLarge
 from narxis.store import tables
 from narxis.store.admission import Idempotency
 from narxis.store.datasets import CHUNK_ROWS
-from narxis.store.endings import Ending
+from narxis.store.endings import CANCELED, Ending
 from narxis.store.errors import InUse, NotFound, QueueFull, QuotaExceeded
 from narxis.store.jobs import JobFilter, Sources
 from narxis.store.models import ModelFilter
 from narxis.store.paging import Window
 from narxis.store.retention import expire_old, purge_abandoned_uploads
+from narxis.store.shares import current_shares
 from tests.service_support import small_job, small_result, submission, table
 
 
@@ -56,12 +58,41 @@ def test_stored_bytes_are_limited_for_each_owner(make_store):
     assert store.datasets.add("ann", table(1_000), None).rows == 1_000
 
 
-def test_one_owners_backlog_does_not_hold_up_another(store):
-    backlog = [store.jobs.submit(submission(seconds=600)).id for _ in range(3)]
-    newcomer = store.jobs.submit(submission(owner="bob", seconds=600)).id
+@pytest.mark.parametrize(("lane", "seconds"), [("short", 0.001), ("long", 600)])
+def test_owners_take_turns_however_long_a_backlog_was_thought_to_be(store, lane, seconds):
+    def three_of(owner):
+        return [store.jobs.submit(submission(owner=owner, seconds=seconds)).id for _ in range(3)]
+
+    backlog, later, order = three_of("ann"), three_of("bob"), []
+    while lease := store.leases.claim(lane):
+        order.append(lease.id)
+        store.leases.finish(lease, CANCELED)
+        # SQLite's clock counts milliseconds.
+        time.sleep(0.002)
+    assert (order[::2], order[1::2]) == (backlog, later)
+
+
+def test_a_free_seat_goes_to_the_owner_who_holds_fewest(store):
+    for owner in ("ann", "ann", "bob", "bob"):
+        store.jobs.submit(submission(owner=owner, seconds=600))
+    first, second = store.leases.claim("long"), store.leases.claim("long")
+    store.leases.finish(second, CANCELED)
+    assert [first.owner, second.owner, store.leases.claim("long").owner] == ["ann", "bob", "bob"]
+
+
+def test_an_owner_with_nothing_running_may_try_one_long_job_in_the_short_lane(store):
+    first, second = (store.jobs.submit(submission(seconds=600)).id for _ in range(2))
+    tried = store.leases.claim("short")
+    assert tried.id == first and store.leases.claim("short") is None
+    store.leases.hand_back(tried, "give_way")
     assert store.leases.claim("short") is None
-    order = [lease.id for lease in iter(lambda: store.leases.claim("long"), None)]
-    assert order == [backlog[0], newcomer, *backlog[1:]]
+    assert [store.leases.claim("long").id for _ in range(2)] == [first, second]
+
+
+def test_a_long_job_that_is_tried_as_short_stays_long_if_a_seat_is_free(store):
+    store.jobs.submit(submission(seconds=600))
+    store.leases.claim("short", take_seat=lambda: True)
+    assert [share.seats for share in current_shares(store.database)] == [1]
 
 
 def test_racing_requests_with_one_idempotency_key_make_one_job(store):

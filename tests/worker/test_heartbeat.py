@@ -23,14 +23,14 @@ from pathlib import Path
 from narxis.store.settings import Settings
 from narxis.store.store import Store
 from narxis.worker.heartbeat import Heartbeat
-from narxis.worker.seats import Seats
+from narxis.worker.seats import Seat, Seats
 
 folder = Path(sys.argv[1])
 store = Store(Settings(database_url=None, data_dir=folder, stall_seconds=0.3))
 lease = store.leases.claim("short")
 if sys.argv[2] == "lost":
     store.leases.hand_back(lease)
-with Heartbeat(store.leases, lease, Seats(folder, 1)):
+with Heartbeat(store.leases, lease, Seat(Seats(folder, 1))):
     time.sleep(60)
 """
 
