@@ -1,3 +1,4 @@
+# Needs Compose 2.24 or later, for an env_file that may be absent.
 name: narxis
 
 x-narxis: &narxis

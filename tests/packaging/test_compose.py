@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import httpx
 import pytest
 from sqlalchemy import make_url
 
+from narxis.core.kernels import jit
 from testbed.backends import free_port
 from tests.packaging.processes import run_example, running
 from tests.programs import ROOT, require
@@ -88,6 +90,17 @@ def test_the_compose_commands_serve_a_job_as_plain_processes(
         assert httpx.get(f"{url}/v1/jobs").status_code == 401
         health_check = json.loads(image_instruction("HEALTHCHECK").partition("CMD")[2])
         subprocess.run(on_this_machine(health_check, port), check=True)
+
+
+def test_compiled_kernels_outlive_the_file_times_that_an_image_layer_drops(tmp_path, monkeypatch):
+    source = tmp_path / "layered.py"
+    source.write_text(f"from {jit.__name__} import kernel\n@kernel\ndef twice(x): return 2 * x\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("layered")
+    module.twice(1)
+    os.utime(source, (0, 0))
+    again = importlib.reload(module).twice
+    assert again(1) == 2 and again.stats.cache_hits
 
 
 def test_the_image_is_not_run_as_root_and_its_commands_are_understood():
