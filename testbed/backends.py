@@ -106,13 +106,19 @@ class Postgres:
         self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
 
     def new_database(self, options: str = "") -> str:
-        name, server = (
-            f"narxis_{secrets.token_hex(4)}",
-            f"postgresql://narxis@127.0.0.1:{self.port}",
-        )
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} {options}".encode())
-        return f"{server}/{name}"
+        name = f"narxis_{secrets.token_hex(4)}"
+        self._administer(f"CREATE DATABASE {name} {options}")
+        return self._url(name)
+
+    def drop_database(self, url: str) -> None:
+        self._administer(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _url(self, database: str) -> str:
+        return f"postgresql://narxis@127.0.0.1:{self.port}/{database}"
+
+    def _administer(self, statement: str) -> None:
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement.encode())
 
 
 @contextmanager

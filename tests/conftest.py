@@ -56,8 +56,10 @@ def pgbouncer_installed():
 
 @pytest.fixture
 def postgres_url(postgres):
-    """An empty database."""
-    return postgres.new_database()
+    """An empty database. Its files are far quicker to delete before they have reached the disk."""
+    url = postgres.new_database()
+    yield url
+    postgres.drop_database(url)
 
 
 @pytest.fixture
