@@ -124,10 +124,15 @@ class Leases:
 
         A long job whose turn it is in the short lane stays long if `take_seat` succeeds.
         """
-        for share in in_line(current_shares(self.database), lane):
+        shares = current_shares(self.database)
+        for share in in_line(shares, lane):
             source = share.source_for(lane)
-            if source == "long" and take_seat():
-                lane = "long"
+            if (lane, source) == ("short", "long"):
+                if take_seat():
+                    lane = "long"
+                elif not any(other.seats for other in shares):
+                    # The seats have only just been taken, and by processes that want this job.
+                    continue
             which = {"holder": share.owner, "source": source, "lane": lane}
             row = self.database.unsynced_row(_CLAIM, seconds=self.settings.lease_seconds, **which)
             if row is not None:

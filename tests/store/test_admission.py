@@ -80,7 +80,9 @@ def test_a_free_seat_goes_to_the_owner_who_holds_fewest(store):
     assert [first.owner, second.owner, store.leases.claim("long").owner] == ["ann", "bob", "bob"]
 
 
-def test_an_owner_with_nothing_running_may_try_one_long_job_in_the_short_lane(store):
+def test_an_owner_kept_from_the_seats_may_try_one_long_job_in_the_short_lane(store):
+    store.jobs.submit(submission(owner="bob", seconds=600))
+    assert store.leases.claim("short") is None and store.leases.claim("long")
     first, second = (store.jobs.submit(submission(seconds=600)).id for _ in range(2))
     tried = store.leases.claim("short")
     assert tried.id == first and store.leases.claim("short") is None
