@@ -7,7 +7,7 @@ import pytest
 from narxis.migrations.upgrade import upgrade
 from narxis.store.settings import Settings
 from narxis.store.store import Store
-from testbed.backends import Postgres, Redis, postgres_programs
+from testbed.backends import Postgres, Redis, pgbouncer_program, postgres_programs
 from testbed.server import embedded, production
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -48,10 +48,18 @@ def postgres(backends_installed):
         yield running
 
 
+@pytest.fixture(scope="session")
+def pgbouncer_installed():
+    if pgbouncer_program() is None:
+        pytest.skip("PgBouncer is not installed")
+
+
 @pytest.fixture
 def postgres_url(postgres):
-    """An empty database."""
-    return postgres.new_database()
+    """An empty database. Its files are far quicker to delete before they have reached the disk."""
+    url = postgres.new_database()
+    yield url
+    postgres.drop_database(url)
 
 
 @pytest.fixture
