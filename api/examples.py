@@ -30,3 +30,4 @@ PREDICTIONS = _named(free_run={"data": SOURCE}, one_step={"horizon": 1, "data": 
 REFITS = _named(new_data={"data": SOURCE})
 MODELS = _named(typed={"equations": ["y(k) = 0.5*y(k-1) + 0.8*u(k-1) + 0.3*u(k-1)^2"]})
 INSIGHTS = _named(sweep={"input": "u", "low": -1, "high": 1})
+OPERATING_POINTS = _named(by_input={"at": {"u": 0.0}})

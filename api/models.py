@@ -15,13 +15,16 @@ from narxis.api.submission import PROBLEMS, Order, Submitting
 from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.job.options import JobOptions
 from narxis.core.job.refit import refit_options
-from narxis.core.model.export.formats import ExportFormat, export
+from narxis.core.model.export.formats import export
 from narxis.core.model.export.table import prediction_csv
 from narxis.core.model.importing import import_model
 from narxis.core.model.insight import insight
+from narxis.core.model.linearize import linearize
 from narxis.core.model.predict import Predictor
+from narxis.core.schema.export import ExportOptions
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
+from narxis.core.schema.linear import Linearization, LinearizeOptions
 from narxis.core.schema.model import Model, ModelImport
 from narxis.core.schema.prediction import Prediction, PredictOptions
 from narxis.core.schema.validation import Verdict
@@ -55,7 +58,7 @@ class PredictRequest(PredictOptions):
 
 
 class RefitRequest(Order):
-    """New data for a model's terms."""
+    """New data for a model's structure."""
 
     estimator: AnyEstimator | None = None
     """Left out, it is the one that made the model."""
@@ -151,16 +154,16 @@ def export_model(
     model_id: str,
     services: Services,
     owner: Owner,
-    format: Annotated[ExportFormat, Query()] = "json",
+    options: Annotated[ExportOptions, Query()],
 ) -> Response:
-    exported = export(services.models.get(owner, model_id), format)
+    exported = export(services.models.get(owner, model_id), options)
     headers = {"Content-Disposition": f'attachment; filename="{exported.filename}"'}
     return Response(exported.text, 200, headers, exported.media_type)
 
 
 @router.get("/{model_id}/insight", response_model=Insight, responses=declared(413))
 def get_insight(model_id: str, services: Services, owner: Owner) -> Response:
-    """Static curves, gains and local poles over the training range. POST to choose the points."""
+    """Static curves, gains, poles and responses over the training range. POST to choose points."""
     return reply(insight(services.models.get(owner, model_id), InsightOptions()))
 
 
@@ -173,10 +176,26 @@ def get_insight(model_id: str, services: Services, owner: Owner) -> Response:
 async def choose_insight(
     model_id: str, request: Request, services: Services, owner: Owner
 ) -> Response:
-    """Static curves, gains and local poles at chosen operating points."""
+    """Static curves, gains, poles and responses at chosen operating points."""
     model = await services.quick(services.models.get, owner, model_id)
     return await with_json(
         request, services, InsightOptions, lambda options, _: reply(insight(model, options))
+    )
+
+
+@router.post(
+    "/{model_id}/linearize",
+    response_model=Linearization,
+    responses=_BODY_PROBLEMS,
+    openapi_extra=json_body(LinearizeOptions, examples.OPERATING_POINTS),
+)
+async def linearize_model(
+    model_id: str, request: Request, services: Services, owner: Owner
+) -> Response:
+    """The matrices A, B, C and D at an operating point."""
+    model = await services.quick(services.models.get, owner, model_id)
+    return await with_json(
+        request, services, LinearizeOptions, lambda options, _: reply(linearize(model, options))
     )
 
 
@@ -188,7 +207,7 @@ async def choose_insight(
     openapi_extra=json_body(RefitRequest, examples.REFITS),
 )
 async def refit_model(model_id: str, submitter: Submitting) -> Response:
-    """A job that estimates the same terms on new data, and so gives a new model."""
+    """A job that estimates the same structure on new data, and so gives a new model."""
 
     def options(order: RefitRequest) -> JobOptions:
         model = submitter.services.models.get(submitter.owner, model_id)

@@ -90,7 +90,8 @@ class Best(NetworkSearch):
             fits, estimator = (
                 (equation.fitted(monitor), equation.estimator) if share else ([], None)
             )
-            return Contender(route, entry.error, fits, estimator, blend)
+            unseen = trial.unseen(contest.models(entry.source), "selection")
+            return Contender(route, entry.error, fits, estimator, blend, unseen)
 
         won = contender(winner)
         runners_up = [contender(one) for one in others if one.source.networks <= len(networks)]
@@ -107,7 +108,7 @@ class Best(NetworkSearch):
             Judged(won.route, won.held_out_rrse, reason, runners_up),
             _findings(task, equation, won.blend),
             trial.horizon,
-            trial.unseen(contest.models(winner.source), "selection"),
+            won.unseen,
             won.blend,
             won.fits,
         )

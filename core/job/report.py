@@ -1,5 +1,6 @@
 """Turn an algorithm's outcome into the result that users read."""
 
+from collections.abc import Callable
 from functools import partial
 
 from narxis.core.assessment.scoring import Assessment
@@ -13,19 +14,21 @@ from narxis.core.job.stored import Assessed, assess
 from narxis.core.model.narx.missing_term import missing_term
 from narxis.core.schema.data_check import DataCheck, Finding
 from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp, StopReason
+from narxis.core.schema.validation import Validation
 from narxis.core.search.blend import Blend
-from narxis.core.search.task import Fit, Proposal
+from narxis.core.search.task import Contender, Fit, Proposal
 
 
 def report(
     checked: Checked,
-    findings: list[Finding],
+    diagnosed: list[Finding],
     proposal: Proposal,
     assessed: Assessed,
     stop_reason: StopReason,
 ) -> Result:
-    frame, (fits, model, training, test, outlooks) = checked.task.frame, assessed
-    findings = [*{one.message: one for one in [*findings, *proposal.findings]}.values()]
+    frame, (fits, model, training, test, _) = checked.task.frame, assessed
+    findings = [*{one.message: one for one in [*diagnosed, *proposal.findings]}.values()]
+    validations = _validations(checked, findings, assessed, partial(_missing, fits, proposal))
     equations = [
         EquationResult(
             **dict(model.equations[output]),
@@ -33,16 +36,7 @@ def report(
             convergence=list(evidence.convergence),
             metrics=Metrics(training=training.scores[output], test=test and test.scores[output]),
             search=evidence.report,
-            validation=validate(
-                model,
-                output,
-                training,
-                test,
-                outlooks[output].expected if outlooks else None,
-                findings,
-                partial(_missing, fits, output, proposal),
-                checked.options.algorithm.name,
-            ),
+            validation=validations[output],
         )
         for output, evidence in enumerate(proposal.evidence)
     ]
@@ -55,13 +49,35 @@ def report(
         options=options.model_dump(mode="json"),
         equations=equations,
         warnings=_warnings(frame, fits, training, test),
-        choice=_choice(checked, proposal, fits),
+        choice=_choice(checked, diagnosed, proposal, fits),
         data_check=DataCheck(findings=findings),
         model=model,
     )
 
 
-def _missing(fits: list[Fit], output: int, proposal: Proposal) -> MissingTerm | None:
+def _validations(
+    checked: Checked,
+    findings: list[Finding],
+    assessed: Assessed,
+    missing: Callable[[int], MissingTerm | None],
+) -> list[Validation]:
+    _, model, training, test, outlooks = assessed
+    return [
+        validate(
+            model,
+            output,
+            training,
+            test,
+            outlooks[output].expected if outlooks else None,
+            findings,
+            partial(missing, output),
+            checked.options.algorithm.name,
+        )
+        for output in range(len(model.outputs))
+    ]
+
+
+def _missing(fits: list[Fit], proposal: Proposal, output: int) -> MissingTerm | None:
     """A search that was judged on held-out blocks has already tried such terms."""
     if proposal.choice or proposal.blend:
         return None
@@ -98,20 +114,28 @@ def _size(fits: list[Fit], blend: Blend | None) -> int:
     return terms + sum(network.size for network in (blend.networks if blend else ()))
 
 
-def _choice(checked: Checked, proposal: Proposal, fits: list[Fit]) -> Choice | None:
+def _runner_up(
+    checked: Checked, findings: list[Finding], other: Contender, horizon: int | None
+) -> RunnerUp:
+    assessed = assess(
+        checked._replace(test=None), other.fits, other.estimator, other.blend, other.unseen, horizon
+    )
+    validations = _validations(checked, findings, assessed, lambda _: None)
+    return RunnerUp(
+        route=other.route,
+        size=_size(other.fits, other.blend),
+        held_out_rrse=other.held_out_rrse,
+        validations=[one.model_copy(update={"tests": []}) for one in validations],
+        model=assessed.model,
+    )
+
+
+def _choice(
+    checked: Checked, findings: list[Finding], proposal: Proposal, fits: list[Fit]
+) -> Choice | None:
     if (judged := proposal.choice) is None:
         return None
-    runners_up = [
-        RunnerUp(
-            route=other.route,
-            size=_size(other.fits, other.blend),
-            held_out_rrse=other.held_out_rrse,
-            model=assess(
-                checked._replace(test=None), other.fits, other.estimator, other.blend
-            ).model,
-        )
-        for other in judged.runners_up
-    ]
+    runners_up = [_runner_up(checked, findings, one, proposal.horizon) for one in judged.runners_up]
     return Choice(
         route=judged.route,
         size=_size(fits, proposal.blend),

@@ -56,6 +56,8 @@ class RunnerUp(Report):
     """The number of process terms in all equations, and of states and units."""
     held_out_rrse: Figure
     """The free-run error on held-out blocks of the training data."""
+    validations: list[Validation] = []
+    """By output, without the residual tests."""
     model: Model
 
 

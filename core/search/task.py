@@ -72,6 +72,7 @@ class Contender(NamedTuple):
     fits: list[Fit]
     estimator: Estimator | None
     blend: Blend | None = None
+    unseen: Unseen | None = None
 
 
 class Judged(NamedTuple):

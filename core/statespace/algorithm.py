@@ -108,25 +108,33 @@ class StateSpaceSearch(NetworkSearch):
         winner = field.winner()
         linear = min(field.steps, key=lambda step: (bool(step.source.units), step.merit))
         shown = [winner] if given or not winner.source.units else [winner, linear]
-        network, *others = entrants(shown, monitor.part("final", _RACES, 1))
-        held_out = math.nan if task.facts.step_test else winner.error
-        runners_up = [
-            Contender(route_of(linear), linear.error, [], None, Blend([one])) for one in others
-        ]
-        reason = _reason(task, winner, linear, len(field.steps), trial.horizon)
-        unseen = trial.unseen(
-            winner.source.networks(tracking=True), "fit" if given else "selection"
+        networks = entrants(shown, monitor.part("final", _RACES, 1))
+        won, *runners_up = (
+            Contender(
+                route_of(step),
+                math.nan if task.facts.step_test else step.error,
+                [],
+                None,
+                Blend([network]),
+                None
+                if task.facts.step_test
+                else trial.unseen(
+                    step.source.networks(tracking=True), "fit" if given else "selection"
+                ),
+            )
+            for step, network in zip(shown, networks, strict=True)
         )
+        reason = _reason(task, winner, linear, len(field.steps), trial.horizon)
         return Proposal(
             [],
             field.evidence(task.frame.outputs, winner.error),
             1.0,
             None,
-            None if given else Judged(route_of(winner), held_out, reason, runners_up),
-            tuple(network_findings(task, [network])),
+            None if given else Judged(won.route, won.held_out_rrse, reason, runners_up),
+            tuple(network_findings(task, networks[:1])),
             trial.horizon,
-            None if task.facts.step_test else unseen,
-            Blend([network]),
+            won.unseen,
+            won.blend,
         )
 
 
