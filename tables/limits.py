@@ -19,7 +19,7 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def conversion_memory(file_bytes: int) -> int:
-    """The most that a workbook, MATLAB or Parquet reader may allocate."""
+    """The most that a reader in a process of its own may allocate."""
     return min(2**30 + 200 * file_bytes, 6 * 2**30)
 
 

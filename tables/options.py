@@ -6,11 +6,11 @@ from pydantic import Field, StringConstraints
 
 from narxis.core.schema.base import Options, SignalName
 
-Format = Literal["text", "json", "xlsx", "mat", "npy", "npz", "parquet"]
+Format = Literal["text", "json", "xlsx", "xls", "mat", "hdf5", "tdms", "npy", "npz", "parquet"]
 _Short = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 _List = Annotated[str, StringConstraints(min_length=1, max_length=50_000)]
 
-NO_TIME = "none"
+NO_TIME = NONE = "none"
 
 
 class ReadOptions(Options):
@@ -34,9 +34,20 @@ class ReadOptions(Options):
     columns: _List | None = None
     """The columns or variables to keep, separated by commas."""
     missing: _List | None = None
-    """More marks for a missing sample, separated by commas, such as `-999,ERR`."""
+    """More marks for a missing sample, separated by commas, such as `-999,ERR`.
+
+    With `none` among them, no number is taken for such a mark unless it is listed or declared.
+    """
     sheet: _Short | None = None
     """The worksheet, where several hold data."""
+    group: _Short | None = None
+    """The object, struct or group of a MATLAB, HDF5 or TDMS file, where several hold data."""
+    tag: SignalName | None = None
+    """In a long table, the column that names each row's signal, or `none`."""
+    grid: Annotated[float, Field(gt=0)] | Literal["none"] | None = None
+    """Seconds between the rows that signals with their own times are brought to, or `none`."""
+    max_hold: Annotated[float, Field(gt=0)] | None = None
+    """The longest time, in seconds, for which such a signal keeps its last value."""
     time: SignalName | None = None
     """The time column, or `none`."""
     time_format: _Short | None = None

@@ -26,7 +26,9 @@ _SIGNATURES: dict[bytes, Format] = {
     b"PAR1\x15": "parquet",
     b"MATLAB 5.0 MAT": "mat",
     b"MATLAB 7.3 MAT": "mat",
-    b"\xd0\xcf\x11\xe0": "xlsx",
+    b"\xd0\xcf\x11\xe0": "xls",
+    b"\x89HDF\r\n": "hdf5",
+    b"TDSm": "tdms",
 }
 # A header such as "[s],[V]" or a title such as "[Data]" also starts with a bracket.
 _JSON = re.compile(rb'(?:(?://|```).*\n){0,20}\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|-?[0-9]|null|NaN))')

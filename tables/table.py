@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field
+
 from narxis.core.arrays import Floats
 from narxis.core.schema.base import Figure, Report
 from narxis.tables.options import Format
@@ -31,6 +33,8 @@ class TimeAxis(Report):
     """Null where the column only counts samples."""
     origin: str | None = None
     """For dates, the moment from which the column counts, in ISO 8601."""
+    weekdays: str | None = Field(None, exclude_if=lambda weekdays: weekdays is None)
+    """Where the column counts working days, which those are: `Mon Tue Wed Thu Fri`."""
     gaps: int = 0
     """The number of jumps in time."""
     problem: str | None = None

@@ -1,1 +1,1 @@
-"""Readers of arrays, workbooks, MATLAB and Parquet files."""
+"""Readers of arrays, workbooks, MATLAB, HDF5, TDMS and Parquet files."""

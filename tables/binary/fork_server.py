@@ -8,16 +8,15 @@ import json
 import os
 import sys
 from contextlib import suppress
-from importlib import import_module
 from multiprocessing import get_context
 from multiprocessing.connection import wait
 
-from narxis.tables.binary.converters import CONVERTERS, Conversion, convert
+from narxis.tables.binary.converters import Conversion, convert, converter
 
 
 def exit_code(conversion: Conversion) -> int | None:
     """Of the child, or None if it had to be stopped."""
-    import_module(CONVERTERS[conversion.kind].library)
+    converter(conversion.kind)
     child = get_context("fork").Process(target=convert, args=[conversion])
     child.start()
     # Input that is ready in mid-conversion has ended, which means that the parent has.

@@ -1,4 +1,4 @@
-"""Read workbooks, MATLAB and Parquet files by way of `fork_server` and `converters`."""
+"""Read workbooks, MATLAB, HDF5, TDMS and Parquet files by way of `fork_server` and `converters`."""
 
 import errno
 import json
@@ -15,14 +15,18 @@ import polars as pl
 
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.tables import limits
-from narxis.tables.binary.arrays import read_npz
-from narxis.tables.binary.converters import Conversion
+from narxis.tables.binary.arrays import arrays_in
+from narxis.tables.binary.converters import Conversion, Details
+from narxis.tables.binary.gathering import cells_of
+from narxis.tables.binary.variables import Contents
 from narxis.tables.columns.cells import Cells, Column
 from narxis.tables.options import Format, ReadOptions
 from narxis.tables.text.delimited import read_text
 
 # Each thread's stack and buffers count against the memory cap.
 _FEW_THREADS = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "2"}
+# Polars otherwise panics at a zone that is an offset.
+_ANY_ZONE = {"POLARS_IGNORE_TIMEZONE_PARSE_ERROR": "1"}
 _OUT_OF_MEMORY = ("MemoryError", "memory allocation", "Cell limit exceeded")
 
 # A server converts one file at a time, so there are as many as files were ever read at once.
@@ -40,18 +44,18 @@ def read_isolated(path: Path, kind: Format, options: ReadOptions) -> Cells:
             memory=limits.conversion_memory(path.stat().st_size),
             seconds=limits.MAX_CONVERSION_SECONDS,
         )
-        sheet, notes = _outcome(conversion, _run(conversion))
-        if kind == "xlsx":
+        details = _outcome(conversion, _run(conversion))
+        if kind in ("xlsx", "xls"):
             # In a sheet, an empty row is as blank as a row can be.
             settings = {"delimiter": "tab", "blank_rows": options.blank_rows or "skip"}
             cells = read_text(conversion.plain.read_bytes(), options.model_copy(update=settings))
-            cells.reading |= {"sheet": sheet, "delimiter": None}
-        elif kind == "mat":
-            cells = read_npz(conversion.plain, options)
-        else:
+            cells.reading |= {"sheet": details["sheet"], "delimiter": None}
+        elif kind == "parquet":
             frame = pl.read_ipc(conversion.plain.read_bytes())
             cells = Cells([Column(values.name, values) for values in frame])
-    cells.notes[:0] = notes
+        else:
+            return cells_of(Contents.loaded(details, arrays_in(conversion.plain)), options)
+    cells.notes[:0] = details["notes"]
     return cells
 
 
@@ -65,7 +69,7 @@ def _server() -> subprocess.Popen[str]:
         [sys.executable, "-P", "-m", "narxis.tables.binary.fork_server"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | _FEW_THREADS,
+        env=os.environ | _FEW_THREADS | _ANY_ZONE,
         text=True,
         # Out of reach of Ctrl-C, and in a group that can be killed with its child.
         start_new_session=True,
@@ -89,8 +93,8 @@ def _run(conversion: Conversion) -> int | None:
     return code
 
 
-def _outcome(conversion: Conversion, code: int | None) -> tuple[str | None, list[str]]:
-    """The sheet that was read and the notes, or the reason why there are none."""
+def _outcome(conversion: Conversion, code: int | None) -> Details:
+    """What the converter says of its work, or the reason why it says nothing."""
     if code is None:
         raise TooLarge(f"The file took over {conversion.seconds} s to read.")
     if code in limits.DISK_FULL:
@@ -105,9 +109,9 @@ def _outcome(conversion: Conversion, code: int | None) -> tuple[str | None, list
             )
         cause = log.strip().rpartition("\n")[2].replace(conversion.source, "the file")[:200]
         raise InvalidInput(f"The file is damaged, or is not {conversion.kind}. {cause}".strip())
-    outcome = json.loads(conversion.outcome.read_bytes())
+    outcome: Details = json.loads(conversion.outcome.read_bytes())
     if "error" in outcome:
         raise (TooLarge if outcome["too_large"] else InvalidInput)(
             outcome["error"], outcome["field"]
         )
-    return outcome.get("sheet"), outcome["notes"]
+    return outcome

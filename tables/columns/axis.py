@@ -7,21 +7,9 @@ import numpy as np
 
 from narxis.core.arrays import Floats
 from narxis.core.data.clock import typical_step
+from narxis.tables.columns.units import seconds_in, unit_in, without_brackets
 from narxis.tables.table import TimeAxis
 
-_SECONDS = {
-    unit: seconds
-    for seconds, units in {
-        1e-9: "ns",
-        1e-6: "us µs μs usec micros microseconds",
-        1e-3: "ms msec millis milliseconds",
-        1.0: "s sec secs second seconds",
-        60.0: "min mins minute minutes",
-        3600.0: "h hr hrs hour hours",
-        86_400.0: "d day days",
-    }.items()
-    for unit in units.split()
-}
 _TIME_WORD = "time|timestamps?|datetime|dates?|elapsed|epoch|zeit|datum|tempo|tiempo|temps"
 _SURELY_TIME = re.compile("time|time ?stamp|date ?time|zeit|tempo|tiempo")
 _LIKELY_TIME = re.compile(
@@ -30,55 +18,55 @@ _LIKELY_TIME = re.compile(
 )
 _COUNTER = re.compile(
     r"|c1|[kni]|id|idx|index|no|nr|row|record|step|scan|tick|year|month|week|unnamed 0"
-    r"|samples?(?: (?:no|nr|number|index|id))?"
+    r"|(?:samples?|record|scan|row|data point)(?: (?:no|nr|number|index|id))?"
 )
-_BRACKETED = re.compile(r"(.*?) ?[(\[]([^()\[\]]{1,40})[)\]]")
-# Spreadsheets count days from 1900.
-_SERIAL_DATES = (20_000, 80_000)
+# What oscilloscopes and plotting tools call their horizontal axis.
+_ABSCISSA = re.compile("x|x axis|x value")
 _ROWS_JUDGED = 1_000
 _FEWEST_UNNAMED_ROWS = 8
 _MOSTLY = 0.75
 
 
-def unit_in(name: str) -> str | None:
-    """The unit in a name such as `Température (°C)`."""
-    found = _BRACKETED.fullmatch(name)
-    return found[2].strip() if found and found[1] else None
-
-
-def like_serial_dates(values: Floats) -> bool:
-    return bool(_SERIAL_DATES[0] < np.fmin.reduce(values) < _SERIAL_DATES[1])
-
-
-def _meaning(name: str, unit: str | None) -> tuple[str, float | None]:
+def words_of(name: str, unit: str | None = None) -> tuple[str, float | None]:
     """The name's words without its unit, and the seconds in that unit."""
-    found = _BRACKETED.fullmatch(name)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", found[1] if found and found[1] else name)
-    words = re.findall(r"[^\W_]+", spaced.lower())
-    unit = (unit or unit_in(name) or "").lower()
-    if words and words[-1] in _SECONDS and not unit:
+    stem, bracketed = without_brackets(name)
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem).lower())
+    unit = unit or bracketed
+    if words and seconds_in(words[-1]) and not bracketed and unit in (None, unit_in(name)):
         unit = words.pop() if len(words) > 1 else words[0]
-    return " ".join(words), _SECONDS.get(unit)
+    return " ".join(words), seconds_in(unit)
+
+
+def named_as_time(name: str, unit: str | None = None) -> bool:
+    words, seconds = words_of(name, unit)
+    if _ABSCISSA.fullmatch(words):
+        return bool(seconds or (words != "x" and not (unit or unit_in(name))))
+    return bool(_LIKELY_TIME.fullmatch(words))
 
 
 def axis_named(name: str, unit: str | None = None) -> TimeAxis:
     """The axis in a column that the user says is one."""
-    words, seconds = _meaning(name, unit)
+    words, seconds = words_of(name, unit)
     counts = seconds is None and name != "c1" and _COUNTER.fullmatch(words)
     return TimeAxis(column=name, seconds_per_unit=None if counts else seconds or 1.0)
 
 
 def axes_among(columns: Mapping[str, Floats], units: Mapping[str, str | None]) -> list[TimeAxis]:
     """The columns whose name and values both suit an axis, those that tell the time first."""
-    found = (_axis(name, units.get(name), values) for name, values in columns.items())
+    found = (
+        _axis(name, units.get(name), values, at == 0)
+        for at, (name, values) in enumerate(columns.items())
+    )
     return sorted(filter(None, found), key=lambda axis: axis.seconds_per_unit is None)
 
 
 @np.errstate(all="ignore")
-def _axis(name: str, unit: str | None, values: Floats) -> TimeAxis | None:
-    words, seconds = _meaning(name, unit)
-    timely = _LIKELY_TIME.fullmatch(words)
-    if not (timely or _COUNTER.fullmatch(words)):
+def _axis(name: str, unit: str | None, values: Floats, first: bool) -> TimeAxis | None:
+    words, seconds = words_of(name, unit)
+    timely = named_as_time(name, unit)
+    counter = _COUNTER.fullmatch(words) or (unit or "").lower() == "sequence"
+    lasts = first and seconds_in(unit)
+    if not (timely or counter or lasts):
         return None
     steps = np.diff(values[:_ROWS_JUDGED])
     steps = steps[~np.isnan(steps)]
@@ -93,10 +81,11 @@ def _axis(name: str, unit: str | None, values: Floats) -> TimeAxis | None:
         other_unit = (unit or unit_in(name)) and not seconds
         one_way = max(np.mean(moves > 0), np.mean(moves < 0)) if moves.size > 1 else 1
         fits = (even * (steps.size > 2) if capital or other_unit else one_way) >= _MOSTLY
-        if words.startswith("dat") and like_serial_dates(values):
-            seconds = seconds or _SECONDS["day"]
         if fits or _SURELY_TIME.fullmatch(words):
             return TimeAxis(column=name, seconds_per_unit=seconds or 1.0)
+    elif lasts and not counter:
+        if even >= _MOSTLY:
+            return TimeAxis(column=name, seconds_per_unit=lasts)
     elif name == "c1":
         if even >= 0.95 and steps.size >= _FEWEST_UNNAMED_ROWS - 1:
             return TimeAxis(column=name, seconds_per_unit=None if step == 1 else 1.0)

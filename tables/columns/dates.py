@@ -1,28 +1,23 @@
 """Turn dates and times of day into numbers that count from the first of them."""
 
 import re
-from datetime import datetime
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from narxis.core.arrays import Floats
 from narxis.core.errors import InvalidInput
+from narxis.tables.columns import calendars
+from narxis.tables.columns.calendars import DAY, Stamps
 from narxis.tables.columns.cells import Cells, Column
-from narxis.tables.columns.spelling import CLOCK, STAMP
+from narxis.tables.columns.period_labels import period_dates
+from narxis.tables.columns.spelling import CLOCK, DOTTED_CLOCK, STAMP
 
-_DAY = 86_400.0
-MONTH = 365.2425 * _DAY / 12
 _CLOCKS = ("", "T%H:%M:%S%.f", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p")
 _ZONED_CLOCKS = ("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %H:%M%#z")
+_MISTYPED_DATES = 0.1
 _REMEDY = "Mend the cell, or give the stamps' pattern as the option 'time_format'."
-
-
-class Stamps(NamedTuple):
-    values: Floats
-    seconds_per_unit: float = 1.0
-    origin: datetime | None = None
 
 
 def holds_stamps(text: pl.Series) -> bool:
@@ -35,8 +30,16 @@ def temporal(cells: Cells, text: Column, pattern: str | None) -> pl.Series:
     if pattern:
         return _with_pattern(cells, text, pattern)
     first = text.values.drop_nulls()[0]
-    if re.fullmatch(CLOCK, first):
+    periods = period_dates(text.values, first)
+    clock = re.fullmatch(f"-?{CLOCK}", first)
+    # 1974:01 is a month, unless the column goes on to 1974:13.
+    if periods is not None and not (clock and periods.null_count() > text.values.null_count()):
+        return _require_parsed(cells, text, periods)
+    if clock:
         return _durations(cells, text)
+    if re.fullmatch(DOTTED_CLOCK, first) and _is_no_date(text):
+        with_colons = text.values.str.replace(f"^{DOTTED_CLOCK}$", "$1:$2:$3$4")
+        return _durations(cells, replace(text, values=with_colons))
     readings = _readings(text.values, first)
     if _fewest_unread(readings) > text.values.null_count():
         readings = _readings(_respelled(text.values), first)
@@ -55,6 +58,14 @@ def temporal(cells: Cells, text: Column, pattern: str | None) -> pl.Series:
     return best[1]
 
 
+def _is_no_date(text: Column) -> bool:
+    """Whether 18.00.00 is a time of day, as 18.01.10 may be."""
+    parts = text.values.str.extract_groups(f"^{DOTTED_CLOCK}$").struct.unnest()
+    hours, minutes = (parts[:, at].cast(pl.Int64) for at in range(2))
+    no_month = ~minutes.is_between(1, 12)
+    return bool((hours <= 24).all() and (no_month.mean() or 0) > _MISTYPED_DATES)  # type: ignore[operator]
+
+
 def _readings(values: pl.Series, first: str) -> dict[str, pl.Series]:
     """The stamps under each pattern that the first date may have."""
     return {date: _with_any_clock(values, date) for date in _date_patterns(first)}
@@ -67,7 +78,8 @@ def _fewest_unread(readings: dict[str, pl.Series]) -> int:
 def _respelled(values: pl.Series) -> pl.Series:
     """Rarer spellings as the usual one. This costs more than the parsing does."""
     return (
-        values.str.replace(r"(\d),?[T ]+(\d+:)", "$1 $2")
+        values.str.replace(f"([T ]){DOTTED_CLOCK}", "$1$2:$3:$4$5")
+        .str.replace(r"(\d),?[T ]+(\d+:)", "$1 $2")
         .str.replace(r"(:\d\d),(\d)", "$1.$2")
         .str.replace(r" ?(?:UTC|Z)$", "Z")
         .str.replace(r" ([-+]\d)", "$1")
@@ -120,7 +132,7 @@ def _with_pattern(cells: Cells, text: Column, pattern: str) -> pl.Series:
 
 
 def _durations(cells: Cells, text: Column) -> pl.Series:
-    parts = text.values.str.extract_groups(f"^{CLOCK}$").struct.unnest()
+    parts = text.values.str.extract_groups(f"^-?{CLOCK}$").struct.unnest()
     first, second, third, fraction = (
         parts[:, at].str.replace(",", ".", literal=True).cast(pl.Float64) for at in range(4)
     )
@@ -133,7 +145,8 @@ def _durations(cells: Cells, text: Column) -> pl.Series:
         seconds = seconds / 60 if in_minutes else seconds
         units = "minutes:seconds" if in_minutes else "hours:minutes"
         cells.notes.append(f"Column {text.name!r} was read as {units}.")
-    nanoseconds = ((seconds + fraction.fill_null(0)) * 1e9).round().cast(pl.Int64)
+    sign = 1 - 2 * text.values.str.starts_with("-").cast(pl.Float64)
+    nanoseconds = (sign * (seconds + fraction.fill_null(0)) * 1e9).round().cast(pl.Int64)
     return _require_parsed(cells, text, nanoseconds.cast(pl.Duration("ns")))
 
 
@@ -146,44 +159,29 @@ def _require_parsed(cells: Cells, text: Column, stamps: pl.Series) -> pl.Series:
 
 def joined(date: pl.Series, clock: pl.Series) -> pl.Series | None:
     """One stamp from a column of dates and a column of times, if that is what these are."""
-    if not _dated(date) or _dated(clock):
+    if not is_dated(date) or is_dated(clock):
         return None
     days = date.cast(pl.Datetime("us"))
     whole_days = (days == days.dt.truncate("1d")).all()
     return days + clock.cast(pl.Duration("us")) if whole_days else None
 
 
-def _dated(stamps: pl.Series) -> bool:
+def is_dated(stamps: pl.Series) -> bool:
     return stamps.dtype in (pl.Date, pl.Datetime)
 
 
 def counted(stamps: pl.Series) -> Stamps:
-    """Seconds from the first stamp, or months where the stamps keep to the calendar's months."""
-    if not _dated(stamps):
-        seconds = _seconds(stamps.cast(pl.Duration("ns")))
-        if np.fmax.reduce(seconds) < _DAY:
-            midnights = np.cumsum(np.diff(seconds, prepend=0) < -_DAY * 0.75)
-            seconds = seconds + _DAY * midnights
+    """Durations and times of day in seconds, and dates by their calendar."""
+    if not is_dated(stamps):
+        seconds: Floats = stamps.cast(pl.Duration("ns")).to_numpy() / np.timedelta64(1, "s")
+        if np.fmin.reduce(seconds) >= 0 and np.fmax.reduce(seconds) < DAY:
+            midnights = np.cumsum(np.diff(seconds, prepend=0) < -DAY * 0.75)
+            seconds = seconds + DAY * midnights
         return Stamps(seconds)
-    if getattr(stamps.dtype, "time_zone", None):
-        stamps = stamps.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    stamps = stamps.cast(pl.Datetime("us")) if stamps.dtype == pl.Date else stamps
     present = stamps.drop_nulls()
     extremes = present.gather([present.arg_min() or 0, present.arg_max() or 0])
     if not extremes.dt.year().is_between(1, 9999).fill_null(False).all():
         raise InvalidInput(f"Column {stamps.name!r} has dates outside the years 1 to 9999.")
-    if _monthly(present.head(3)) and _monthly(present):
-        months = (stamps.dt.year() * 12 + stamps.dt.month()).cast(pl.Float64)
-        return Stamps((months - months.drop_nulls()[0]).to_numpy(), MONTH, present[0])
-    return Stamps(_seconds(stamps - present.head(1)), 1.0, present[0])
-
-
-def _seconds(durations: pl.Series) -> Floats:
-    per_second = {"ns": 1e9, "us": 1e6, "ms": 1e3}[getattr(durations.dtype, "time_unit", "ns")]
-    ticks: Floats = durations.to_physical().cast(pl.Float64).to_numpy()
-    return ticks / per_second
-
-
-def _monthly(stamps: pl.Series) -> bool:
-    same_day = stamps.dt.day().n_unique() == 1 or (stamps == stamps.dt.month_end()).all()
-    return same_day and stamps.dt.time().n_unique() == 1 and stamps.n_unique() > 1
+    zoned = getattr(stamps.dtype, "time_zone", None)
+    on_the_wall = stamps.dt.replace_time_zone(None).to_numpy() if zoned else None
+    return calendars.counted(stamps.to_numpy(), on_the_wall)

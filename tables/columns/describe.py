@@ -1,20 +1,27 @@
 """Turn the cells that a reader found into a table of numbers with its description."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from narxis.core.arrays import Floats
-from narxis.core.data.clock import read_clock
 from narxis.core.errors import InvalidInput
-from narxis.tables.columns import dates
-from narxis.tables.columns.axis import axes_among, axis_named, like_serial_dates, unit_in
-from narxis.tables.columns.cells import Cells, Column, named_columns
-from narxis.tables.columns.numbers import decimal_mark, groups_thousands, numbers_of
-from narxis.tables.columns.spelling import missing_marks, some
-from narxis.tables.options import NO_TIME, ReadOptions, listed
+from narxis.tables.columns.cells import Cells, Column
+from narxis.tables.columns.conversion import converted
+from narxis.tables.columns.long_tables import may_be_long, with_numeric_values
+from narxis.tables.columns.measured import Measured, measured_columns
+from narxis.tables.columns.missing_codes import without_codes
+from narxis.tables.columns.naming import (
+    chosen_columns,
+    kept_names,
+    named_columns,
+    require_own_names,
+)
+from narxis.tables.columns.own_times import aligned, own_times
+from narxis.tables.columns.settings import declared_marks
+from narxis.tables.columns.spelling import some
+from narxis.tables.columns.timing import axes_of, clocked, stated_period
+from narxis.tables.options import NO_TIME, NONE, ReadOptions, listed
 from narxis.tables.table import (
     ColumnDescription,
     Reading,
@@ -26,166 +33,112 @@ from narxis.tables.table import (
 
 
 def table_of(cells: Cells, options: ReadOptions) -> Table:
-    typed = _with_dates_joined(cells, _typed(cells, named_columns(cells, options), options))
-    if not any(column.values.count() for column in typed):
+    options = _with_declared_marks(cells, options)
+    typed = _typed(cells, options)
+    words = [column for column in typed if column.values.dtype == pl.String]
+    numeric = [column for column in typed if column.values.dtype != pl.String]
+    columns = measured_columns(cells, numeric, options)
+    if all(np.isnan(column.extremes[0]) for column in columns.values()):
+        _note_words(cells, words)
         raise InvalidInput(" ".join(["The file holds no numbers.", *cells.notes[:5]]))
-    columns: dict[str, Floats] = {}
-    units = {column.name: column.unit or unit_in(column.name) for column in typed}
-    axes = []
-    for column in typed:
-        if column.values.dtype.is_temporal() and column.values.count():
-            columns[column.name], seconds, origin = dates.counted(column.values)
-            units[column.name] = "month" if seconds == dates.MONTH else "s"
-            start = origin and origin.isoformat()
-            axes.append(TimeAxis(column=column.name, seconds_per_unit=seconds, origin=start))
-        else:
-            columns[column.name] = _floats(cells, column, options)
-    axes = _axes(columns, units, axes, options)
-    if axes and options.time != NO_TIME and not options.blank_rows:
-        columns = _without_empty_rows(columns, axes[0], cells.notes)
-    time, period = _timing(columns, axes[0] if axes else None, options)
-    roles: dict[str, Role] = {axis.column: "index" for axis in axes}
-    if time and time.seconds_per_unit:
-        roles[time.column] = "time"
-        assumed = time.seconds_per_unit == 1 and not units[time.column]
-        if assumed and like_serial_dates(columns[time.column]):
-            cells.notes.append(
-                f"Column {time.column!r} was read as seconds. If it holds a spreadsheet's serial "
-                "dates, call it 'time (d)', in the file or with the option 'names'."
-            )
-    described = [
-        ColumnDescription(
-            name=name,
-            unit=units[name],
-            role=roles.get(name, "signal"),
-            missing=int(np.count_nonzero(np.isnan(values))),
-            min=np.fmin.reduce(values),
-            max=np.fmax.reduce(values),
-        )
-        for name, values in columns.items()
-    ]
-    reading = Reading(**cells.reading, notes=cells.notes)
-    description = TableDescription(
-        rows=columns[typed[0].name].size,
-        columns=described,
-        time=None if options.time == NO_TIME else time,
-        sample_period=period,
-        reading=reading,
-    )
-    return Table(description, columns)
+    axes = axes_of(columns, options)
+    counters = {*cells.counters, *(axis.column for axis in axes)}
+    if logs := own_times(cells, typed, columns, axes, options):
+        signals = _without_codes(cells, logs.signals, options)
+        columns = aligned(logs._replace(signals=signals), options, cells.notes)
+        axes, words = [logs.axis], [] if logs.by_tag else words
+    else:
+        signals = [column for name, column in columns.items() if name not in counters]
+        columns |= {signal.name: signal for signal in _without_codes(cells, signals, options)}
+        kept_names([column.name for column in typed], options)
+    _note_words(cells, words)
+    return _table(cells, columns, axes, [] if logs else words, options)
 
 
-def _typed(cells: Cells, columns: list[Column], options: ReadOptions) -> list[Column]:
-    """Every column as numbers or stamps, without those that hold only words."""
-    marks = list(missing_marks(options))
-    texts = {}
-    for column in columns:
-        patterned = options.time_format and column.name == options.time
-        if column.values.dtype == pl.String or (patterned and column.values.dtype.is_numeric()):
-            text = column.values.cast(pl.String).str.strip_chars()
-            text = text.str.strip_suffix(".0") if column.values.dtype.is_float() else text
-            absent = text.is_in(marks)
-            text = text.set(absent, None) if absent.any() else text
-            texts[column.name] = replace(column, values=text)
-    stamped = [name for name, text in texts.items() if dates.holds_stamps(text.values)]
-    if options.time_format and (options.time in texts or not stamped):
-        stamped = [options.time] if options.time in texts else list(texts)[:1]
-    converted: dict[str, pl.Series | None] = {
-        name: dates.temporal(cells, texts.pop(name), options.time_format)
-        for name in map(str, stamped)
-    }
-    if texts:
-        decimal = decimal_mark(cells, list(texts.values()), options)
-        grouped = bool(options.decimal) or groups_thousands(list(texts.values()), decimal)
-        converted |= {name: numbers_of(cells, texts[name], decimal, grouped) for name in texts}
-        if cells.reading.get("decimal") == "point":
-            cells.reading["decimal"] = decimal
-    typed = []
-    for column in columns:
-        values = converted.get(column.name, column.values)
-        if values is None:
-            example = texts[column.name].values.drop_nulls().head(1)
-            cells.notes.append(f"Column {column.name!r} was left out: it is text, {some(example)}.")
-        else:
-            typed.append(replace(column, values=values))
-    return typed
+def _with_declared_marks(cells: Cells, options: ReadOptions) -> ReadOptions:
+    if not (marks := declared_marks(cells.settings)):
+        return options
+    cells.notes.append(f"As the file declares, {some(marks)} was read as a missing sample.")
+    spellings = [mark.replace(",", ".") for mark in marks]
+    return options.model_copy(update={"missing": ",".join(listed(options.missing) + spellings)})
 
 
-def _with_dates_joined(cells: Cells, columns: list[Column]) -> list[Column]:
-    stamped = [column for column in columns if column.values.dtype.is_temporal()]
-    for date, clock in (stamped, stamped[::-1]) if len(stamped) == 2 else ():
-        if (whole := dates.joined(date.values, clock.values)) is not None:
-            cells.notes.append(f"The times in {clock.name!r} were added to {date.name!r}.")
-            kept = [column for column in columns if column is not clock]
-            return [replace(c, values=whole) if c is date else c for c in kept]
-    return columns
+def _typed(cells: Cells, options: ReadOptions) -> list[Column]:
+    columns = named_columns(cells, options)
+    long = may_be_long(columns, options)
+    # In a long table, `columns` may name tags.
+    if not long or set(listed(options.columns)) <= {column.name for column in columns}:
+        columns = chosen_columns(columns, options)
+    require_own_names([column.name for column in columns])
+    return converted(cells, with_numeric_values(columns, options) if long else columns, options)
 
 
-def _floats(cells: Cells, column: Column, options: ReadOptions) -> Floats:
-    values: Floats = column.values.cast(pl.Float64).to_numpy()
-    for mark in listed(options.missing):
-        with suppress(ValueError):
-            values = np.where(values == float(mark), np.nan, values)
-    if (infinite := np.isinf(values)).any():
-        remedy = "Mend the cell, or set the option 'missing' to inf,-inf."
-        raise cells.refusal(column, int(infinite.argmax()), "is not a finite number", remedy)
-    return values
+def _note_words(cells: Cells, words: list[Column]) -> None:
+    for column in words:
+        example = some(column.values.drop_nulls().head(1))
+        cells.notes.append(f"Column {column.name!r} was left out: it is text, {example}.")
 
 
-def _axes(
-    columns: dict[str, Floats],
-    units: dict[str, str | None],
-    dated: list[TimeAxis],
+def _without_codes(cells: Cells, signals: list[Measured], options: ReadOptions) -> list[Measured]:
+    return signals if NONE in listed(options.missing) else without_codes(signals, cells.notes)
+
+
+def _table(
+    cells: Cells,
+    columns: dict[str, Measured],
+    axes: list[TimeAxis],
+    words: list[Column],
     options: ReadOptions,
-) -> list[TimeAxis]:
-    """Every column that tells the time or counts rows. The first is the table's axis."""
-    axes = {axis.column: axis for axis in dated}
-    if len(columns) > 1 and options.time != NO_TIME:
-        numeric = {name: values for name, values in columns.items() if name not in axes}
-        axes |= {axis.column: axis for axis in axes_among(numeric, units)}
-    if options.time is None or options.time == NO_TIME:
-        # A wall clock is often too coarse, and stands beside a finer count of seconds.
-        return sorted(axes.values(), key=lambda axis: len(axes) > 1 and _stalls(columns, axis))
-    if options.time not in columns:
-        raise InvalidInput(
-            f"There is no column {options.time!r}. The columns are {some(columns, 50)}.", "time"
+) -> Table:
+    roles: dict[str, Role] = dict.fromkeys([*cells.counters, *(a.column for a in axes)], "index")
+    axis, period = None, None
+    if axes and options.time != NO_TIME:
+        name = axes[0].column
+        if not options.blank_rows:
+            columns = _without_empty_rows(columns, name, cells.notes)
+        others = [column for column in columns.values() if column.name not in roles]
+        columns[name], axis, period = clocked(
+            cells, columns[name], axes[0], [*others, *(column.values for column in words)]
         )
-    known = axes.pop(options.time, None)
-    chosen = known if known in dated else None
-    return [chosen or axis_named(options.time, units[options.time]), *axes.values()]
-
-
-def _without_empty_rows(
-    columns: dict[str, Floats], axis: TimeAxis, notes: list[str]
-) -> dict[str, Floats]:
-    """Where a sample was really lost, the stamps on either side show it."""
-    empty = np.flatnonzero(np.isnan(columns[axis.column]))
-    for values in columns.values():
-        empty = empty[np.isnan(values[empty])]
-    if not empty.size:
-        return columns
-    notes.append(f"The stamps show any gap, so the {empty.size} empty rows were then left out.")
-    return {name: np.delete(values, empty) for name, values in columns.items()}
-
-
-def _stalls(columns: dict[str, Floats], axis: TimeAxis) -> bool:
-    return axis.seconds_per_unit is None or bool((np.diff(columns[axis.column][:1000]) == 0).any())
-
-
-def _timing(
-    columns: dict[str, Floats], axis: TimeAxis | None, options: ReadOptions
-) -> tuple[TimeAxis | None, float | None]:
-    if axis is None or options.time == NO_TIME:
-        return None, options.sample_period
-    clock = read_clock(columns[axis.column], np.empty(0, np.int64))
-    gaps = 0 if clock.problem else clock.jumps.size
-    axis = axis.model_copy(update={"gaps": gaps, "problem": clock.problem})
-    if axis.seconds_per_unit is None:
-        return axis, options.sample_period
-    if options.sample_period:
+    if axis is None or axis.seconds_per_unit is None:
+        period = stated_period(cells, options)
+    elif options.sample_period:
         raise InvalidInput(
             f"Column {axis.column!r} already tells the time. To overrule it, also set 'time' to "
             f"{NO_TIME}.",
             "sample_period",
         )
-    return axis, clock.period and float(f"{clock.period * axis.seconds_per_unit:.9g}")
+    else:
+        roles[axis.column] = "time"
+    described = [
+        ColumnDescription(
+            name=name,
+            unit=column.unit,
+            role=roles.get(name, "signal"),
+            missing=int(np.count_nonzero(np.isnan(column.values))),
+            min=column.extremes[0],
+            max=column.extremes[1],
+        )
+        for name, column in columns.items()
+    ]
+    description = TableDescription(
+        rows=next(iter(columns.values())).values.size,
+        columns=described,
+        time=axis,
+        sample_period=period,
+        reading=Reading(**cells.reading, notes=cells.notes),
+    )
+    return Table(description, {name: column.values for name, column in columns.items()})
+
+
+def _without_empty_rows(
+    columns: dict[str, Measured], time: str, notes: list[str]
+) -> dict[str, Measured]:
+    """Where a sample was really lost, the stamps on either side show it."""
+    empty = np.flatnonzero(np.isnan(columns[time].values))
+    for column in columns.values():
+        empty = empty[np.isnan(column.values[empty])]
+    if not empty.size:
+        return columns
+    notes.append(f"The stamps show any gap, so the {empty.size} empty rows were then left out.")
+    return {name: replace(c, values=np.delete(c.values, empty)) for name, c in columns.items()}

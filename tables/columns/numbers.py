@@ -1,10 +1,12 @@
 """Turn columns of text into numbers, or say which cell stands in the way."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from narxis.core.errors import InvalidInput
-from narxis.tables.columns.cells import Cells, Column
-from narxis.tables.columns.spelling import GROUPING_SPACES, MINUS, TRUTH, number_pattern
+from narxis.tables.columns.cells import Cells, Column, note_missing
+from narxis.tables.columns.spelling import FAULT, GROUPING_SPACES, MINUS, TRUTH, number_pattern
 from narxis.tables.options import ReadOptions
 
 _OTHER_MARK = {"point": ",", "comma": "."}
@@ -67,6 +69,9 @@ def numbers_of(cells: Cells, text: Column, decimal: str, grouped: bool) -> pl.Se
         words = values.str.contains(_STARTS_AS_NUMBER).sum() * 2 <= values.count()
         if words and not cells.only_signals:
             return None
+    elif (faults := ~valid & values.str.contains(FAULT)).any():
+        note_missing(cells, text.name, values.filter(faults))
+        return numbers_of(cells, replace(text, values=values.set(faults, None)), decimal, grouped)
     if not valid.all():
         raise cells.refusal(
             text,

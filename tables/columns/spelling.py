@@ -1,4 +1,4 @@
-"""How numbers, stamps, gaps, comments and units are written in people's files.
+"""How numbers, stamps, gaps and comments are written in people's files.
 
 The patterns are read by both `re` and polars, so they keep to the syntax that the two share.
 """
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from narxis.tables.options import ReadOptions, listed
 
 _MISSING = ("", "NA", "N/A", "NaN", "-NaN", "null", "None", "#N/A", "#NV", "<NA>", "NaT")
+_MISSING_IN_STATISTICS = (".", "..", "...", "…", ":", "?")
 _MARKS = {"point": (r"\.", ","), "comma": (",", r"\.")}
 GROUPING_SPACES = "[ \u00a0\u202f\u2009'\u2019]"
 MINUS = "\u2212"
@@ -29,7 +30,32 @@ _DATE = (
 )
 CLOCK = r"([0-9]{1,6}):([0-9]{2})(?::([0-9]{2}))?([.,][0-9]+)? ?([AaPp][Mm])?"
 _ZONE = r" ?(?:Z|UTC|[-+][0-9]{2}:?(?:[0-9]{2})?)"
-STAMP = re.compile(f"(?:{_DATE})(?:,?[ T]+{CLOCK}(?:{_ZONE})?)?|{CLOCK}")
+DOTTED_CLOCK = r"([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})([.,][0-9]+)?"
+
+MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR = "(?P<year>(?:1[5-9]|2[01])[0-9]{2})"
+_MONTH_NAME = (
+    f"(?i:(?P<period>{'|'.join(MONTH_NAMES)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?)\\.?"
+)
+PERIOD_LABELS = {
+    f"{_YEAR}[-/ .:]?[HS](?P<period>[12])": 2,
+    f"{_YEAR}[-/ .:]?[QqT]0?(?P<period>[1-4])": 4,
+    f"[QqT](?P<period>[1-4])[-/ ]?{_YEAR}": 4,
+    f"(?P<period>[1-4])Q[-/ ]?{_YEAR}": 4,
+    f"{_YEAR}(?:[-/ ]?[Mm]|:)(?P<period>0?[1-9]|1[0-2])": 12,
+    f"(?P<period>[0-9]{{1,2}})[-/]{_YEAR}": 12,
+    f"{_YEAR}[-/ ]?{_MONTH_NAME}": 12,
+    f"{_MONTH_NAME}[-/ ]?{_YEAR}": 12,
+    f"{_MONTH_NAME}-(?P<year>[0-9]{{2}})": 12,
+    f"{_YEAR}[-/ ]?[Ww](?P<period>[0-9]{{1,2}})": 52,
+}
+"""Each spelling of a period, and how many such a year has."""
+_PERIOD = re.sub(r"\?P<\w+>", "?:", "|".join(PERIOD_LABELS))
+
+STAMP = re.compile(
+    f"(?:{_DATE})(?:,?[ T]+(?:{CLOCK}|{DOTTED_CLOCK})(?:{_ZONE})?)?"
+    f"|-?{CLOCK}|{DOTTED_CLOCK}|{_PERIOD}"
+)
 # A mark with no digit after it is more likely a separator.
 _NUMBER = re.compile(
     f"{number_pattern('point')}|(?!.*,$){number_pattern('comma')}|[-+]?inf(?:inity)?$",
@@ -38,19 +64,18 @@ _NUMBER = re.compile(
 
 COMMENT = r"^\s*(?:#|%|//|```)"
 SPREADSHEET_ERROR = r"^\s*#(?:N/A|NV|[A-Z/0]+[!?]|#{3,}[,;\t|])"
-
-_BASE_UNITS = (
-    "s|m|g|A|K|V|W|J|N|Pa|Hz|bar|mol|[lL]|Wh|Ah|VA|N[.·]?m|rad|Ω|[Oo]hms?|T|F|H|S"
-    "|[°º] ?[CFK]?|[Dd]eg ?[CF]?|C|%|‰|-+|min|h|psi|rpm|RPM|ppm|pH|dB|mmHg|lbf?|ft|gpm|pu"
-    "|(?i:sec|seconds?|volts?|amps?|amperes?|watts?|degrees?|celsius|kelvin|percent|counts?)"
+FAULT = (
+    r"^(?:#[A-Z/0]+[!?]|#{3,}|[-+]?∞|-?1[.,]#[A-Z]+0*|-+|[–—]|\*{2,}"
+    r"|(?i:bad(?: input)?|no data|i/o timeout|comm fail|calc failed|shutdown"
+    r"|[-+]?(?:over|under)(?: ?(?:range|flow|load))?))$"
 )
-_UNIT = f"(?:[pnuµμmchkMG]?(?:{_BASE_UNITS})|1)(?:\\^?-?[23²³])?"
-UNIT = re.compile(rf"\(.*\)|\[.*\]|{_UNIT}(?:[/*· ]{_UNIT})*")
+"""What spreadsheets, historians and meters write in place of a number that they do not have."""
+REMARKS = re.compile("comment|remark|note", re.IGNORECASE)
 
 
 def missing_marks(options: ReadOptions) -> set[str]:
     spelled = (form for mark in _MISSING for form in (mark, mark.lower(), mark.upper()))
-    return {*spelled, *listed(options.missing)}
+    return {*spelled, *_MISSING_IN_STATISTICS, *listed(options.missing)}
 
 
 def is_value(cell: str) -> bool:
@@ -62,6 +87,12 @@ def is_name(cell: str) -> bool:
     """Whether the text could head a column. A mistyped number or a formula's error could not."""
     lettered = any(map(str.isalpha, cell)) or not any(map(str.isdigit, cell))
     return lettered and not is_value(cell) and not re.match(SPREADSHEET_ERROR, cell)
+
+
+def is_sample(cell: str, marks: set[str]) -> bool:
+    """Whether the text could stand in a row of data, in a column of numbers or stamps."""
+    error = cell[:1] == "#" and re.match(SPREADSHEET_ERROR, cell)
+    return cell in marks or cell.lower() in TRUTH or is_value(cell) or bool(error)
 
 
 def is_comment(line: str) -> bool:

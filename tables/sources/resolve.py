@@ -1,8 +1,8 @@
 """Gather the rows that data sources name into one record."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ from narxis.core.data.record import Record
 from narxis.core.data.signals import listing, require_columns
 from narxis.core.errors import InvalidInput
 from narxis.tables.columns.axis import axes_among, axis_named
+from narxis.tables.columns.calendars import counted, from_one_origin
+from narxis.tables.columns.numbered_dates import dates_in, may_hold_dates
+from narxis.tables.columns.units import tidy_unit, unit_in
 from narxis.tables.limits import require_size
 from narxis.tables.options import NO_TIME
 from narxis.tables.sources.joining import side_by_side
@@ -57,7 +60,15 @@ def resolve(
     whole = records[0] if len(records) == 1 else _end_to_end(records, fields, request)
     # Sources with different steps have been brought to one rate by whoever sent them.
     steps = {source.step for source in sources}
+    whole = _with_units(whole, _shared_units(records))
     return replace(whole, step=steps.pop() if len(steps) == 1 else 1)
+
+
+def _shared_units(records: list[Record]) -> dict[str, str]:
+    """A signal has no unit where its experiments name different ones."""
+    stated = {item for record in records for item in record.units.items()}
+    spellings = Counter(name for name, _ in stated)
+    return {name: unit for name, unit in stated if spellings[name] == 1}
 
 
 def _whole(source: Source, request: _Request, field: str) -> Record:
@@ -67,14 +78,18 @@ def _whole(source: Source, request: _Request, field: str) -> Record:
         table = request.load(source.dataset)
         description = table.description
         counters = {column.name for column in description.columns if column.role != "signal"}
-        units = {column.name: column.unit for column in description.columns}
+        units = _units_of(table)
         axis = description.time
         if source.time and source.time != (axis and axis.column):
             axis = _chosen_axis(source.time, table.columns, units.get(source.time), field)
         period = (
             description.sample_period if axis == description.time or not description.time else None
         )
-        return _record(table.columns, axis, counters, period, request, field)
+        return _with_units(_record(table.columns, axis, counters, period, request, field), units)
+    return _inline(source, request, field)
+
+
+def _inline(source: Source, request: _Request, field: str) -> Record:
     columns = {
         name: np.array(values, np.float64) for name, values in (source.columns or {}).items()
     }
@@ -82,7 +97,23 @@ def _whole(source: Source, request: _Request, field: str) -> Record:
     axis = (
         _chosen_axis(source.time, columns, None, field) if source.time else next(iter(axes), None)
     )
-    return _record(columns, axis, {found.column for found in axes}, None, request, field)
+    counters = {found.column for found in axes}
+    record = _record(columns, axis, counters, None, request, field)
+    datable = record.time is not None and axis and (source.time or may_hold_dates(axis.column))
+    if datable and axis and (dated := dates_in(axis.column, columns[axis.column])):
+        stamps = counted(dated.moments)
+        record = replace(record, time=stamps.values * stamps.seconds_per_unit, counted=False)
+    return _with_units(record, {name: unit_in(name) for name in columns})
+
+
+def _units_of(table: Table) -> dict[str, str | None]:
+    return {column.name: column.unit for column in table.description.columns}
+
+
+def _with_units(record: Record, units: Mapping[str, str | None]) -> Record:
+    """Earlier releases stored whatever a row of units held, so it is tidied here."""
+    tidied = {name: tidy_unit(units.get(name)) for name in record.columns}
+    return replace(record, units={name: unit for name, unit in tidied.items() if unit})
 
 
 def _chosen_axis(
@@ -130,26 +161,26 @@ def _timed(
 
 def _joined(source: Source, signals: dict[str, Signal], request: _Request, field: str) -> Record:
     parts: dict[str, Record] = {}
-    origins: dict[str, datetime] = {}
+    dated: dict[str, tuple[TimeAxis, Floats]] = {}
+    units = {}
     for name, signal in signals.items():
         table = request.load(signal.dataset)
-        description, place = table.description, f"{field}.signals.{name}.column"
+        description = table.description
         axis = None if source.time else description.time
         period = None if source.time and description.time else description.sample_period
-        values = table.columns[_column_of(signal, table, place)]
-        parts[name] = _timed({name: values}, table.columns, axis, period)
-        require_size(values.size, len(signals), field)
-        if axis and axis.origin:
-            origins[name] = datetime.fromisoformat(axis.origin)
-    first = min(origins.values(), default=datetime.min)
-    for name, origin in origins.items():
-        if (time := parts[name].time) is not None and origin != first:
-            parts[name] = replace(parts[name], time=time + (origin - first).total_seconds())
-    joined = side_by_side(list(parts.values()), len(origins) in (0, len(parts)), field)
-    if not source.time:
-        return joined
-    axis = _chosen_axis(source.time, joined.columns, None, field)
-    return _record(joined.columns, axis, set(), joined.sample_period, request, field)
+        column = _column_of(signal, table, f"{field}.signals.{name}.column")
+        units[name] = _units_of(table)[column] or unit_in(name)
+        parts[name] = _timed({name: table.columns[column]}, table.columns, axis, period)
+        require_size(parts[name].rows, len(signals), field)
+        if axis and axis.origin and (time := parts[name].time) is not None:
+            dated[name] = axis, time
+    for name, time in zip(dated, from_one_origin(list(dated.values())), strict=True):
+        parts[name] = replace(parts[name], time=time)
+    joined = side_by_side(list(parts.values()), len(dated) in (0, len(parts)), field)
+    if source.time:
+        axis = _chosen_axis(source.time, joined.columns, units.get(source.time), field)
+        joined = _record(joined.columns, axis, set(), joined.sample_period, request, field)
+    return _with_units(joined, units)
 
 
 def _column_of(signal: Signal, table: Table, field: str) -> str:

@@ -62,8 +62,8 @@ def in_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         data = data.removeprefix(codecs.BOM_UTF8) if codec == "utf_8" else str(text).encode()
     if b"\0" in data[:4096].rstrip(b"\0"):
         raise InvalidInput(
-            "The file is in no supported format. Send CSV, TSV, text, JSON, xlsx, mat, npy, npz "
-            "or Parquet; for UTF-16 with no BOM, set the option 'encoding'."
+            "The file is in no supported format. Send CSV, TSV, text, JSON, xlsx, xls, mat, "
+            "HDF5, TDMS, npy, npz or Parquet; for UTF-16 with no BOM, set the option 'encoding'."
         )
     return data, encoding
 

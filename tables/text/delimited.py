@@ -12,8 +12,10 @@ from narxis.tables.columns.cells import Cells, Column
 from narxis.tables.columns.spelling import COMMENT, missing_marks, number_pattern
 from narxis.tables.limits import MAX_LINE_BYTES, require_size
 from narxis.tables.options import ReadOptions
+from narxis.tables.text.closing import without_closing_rows
 from narxis.tables.text.content import occurrences
-from narxis.tables.text.layout import DELIMITERS, Layout, layout_of
+from narxis.tables.text.dialect import DELIMITERS, delimiter_of
+from narxis.tables.text.layout import Layout, layout_of
 from narxis.tables.text.tidying import tidied
 
 _HEAD_LINES = 500
@@ -26,12 +28,16 @@ _GROUPED_NUMBER = re.compile(number_pattern("point"))
 def read_text(data: bytes, options: ReadOptions) -> Cells:
     """The cells of UTF-8 text. Where it is clean, polars reads it in one call."""
     data = _with_plain_line_ends(data)
+    head = _head(data, options.skip_rows + _HEAD_LINES)
+    if _padded_with_commas(head, options):
+        data = _with_plain_line_ends(re.sub(rb"(?m)(?<!,),+$", b"", data))
+        head = _head(data, options.skip_rows + _HEAD_LINES)
+    layout = layout_of(head, options)
+    cells = Cells([], notes=list(layout.notes), settings=layout.settings)
+    data = without_closing_rows(data, layout, cells.notes, options)
     lines = occurrences(data, "\n") + (not data.endswith(b"\n"))
-    require_size(lines - 1, 1)
-    layout = layout_of(_head(data, options.skip_rows + _HEAD_LINES), options)
     width = max(len(layout.names), statistics.median_low(map(len, layout.sample)))
     require_size(lines - layout.first_line, width)
-    cells = Cells([], notes=list(layout.notes))
     decimal, types = _likely_types(data, layout, width, options)
     frame = _read_clean(data, layout, types, decimal, options)
     numbers: Sequence[int] | pl.Series = range(layout.first_line + 1, lines + 1)
@@ -45,8 +51,11 @@ def read_text(data: bytes, options: ReadOptions) -> Cells:
     if pl.String in frame.dtypes and pl.Float64 not in frame.dtypes:
         decimal = "point"
     cells.columns = [
-        Column(name or "", values, unit.strip("()[]") or None if unit else None)
-        for values, name, unit in zip_longest(frame, layout.names, layout.units[:width])
+        Column(name or "", values, unit)
+        for at, (values, name, unit) in enumerate(
+            zip_longest(frame, layout.names, layout.units[:width])
+        )
+        if at not in layout.aside
     ]
     cells.place = lambda row: f"Line {numbers[row]} (row {row} of the data, counted from 0)"
     cells.reading = {
@@ -66,6 +75,12 @@ def _with_plain_line_ends(data: bytes) -> bytes:
             data = data.replace(ending, b"\n")
     padded = not data[-2:].removesuffix(b"\n")[-1:].strip(_PADDING)
     return data.rstrip(_PADDING) if padded else data
+
+
+def _padded_with_commas(head: list[str], options: ReadOptions) -> bool:
+    """A spreadsheet that took decimal commas for separators evens out the lines with more."""
+    suspect = any(line.endswith(",") and ";" in line for line in head)
+    return suspect and delimiter_of(head, options) == "semicolon"
 
 
 def _head(data: bytes, count: int) -> list[str]:
@@ -96,7 +111,10 @@ def _likely_types(
         _PLAIN_NUMBER["comma"].match(cell) and not _GROUPED_NUMBER.match(cell) for cell in commas
     )
     decimal = options.decimal or ("comma" if surely_comma else "point")
-    plain = [all(map(_PLAIN_NUMBER[decimal].match, column)) for column in columns]
+    plain = [
+        at not in layout.aside and all(map(_PLAIN_NUMBER[decimal].match, column))
+        for at, column in enumerate(columns)
+    ]
     if decimal == "comma":
         # Told to take commas, polars takes points too, and would read 1.234 as a fraction.
         above = sum(line.count(".") for line in _head(data, layout.first_line))
@@ -147,7 +165,9 @@ def _read_clean(
     if frame is None or not frame.height:
         return None
     first = frame[:, 0]
-    if first.dtype == pl.String and first.str.contains(COMMENT).any():
+    if first.dtype == pl.String and (
+        first.str.contains(COMMENT).any() or any((first == name).any() for name in layout.names[:1])
+    ):
         return None
     if not any(frame.null_count().row(0)):
         return frame

@@ -4,7 +4,17 @@ import re
 from typing import NamedTuple
 
 from narxis.core.errors import InvalidInput
-from narxis.tables.columns.spelling import COMMENT, UNIT, is_name, is_value, some
+from narxis.tables.columns.axis import named_as_time, words_of
+from narxis.tables.columns.spelling import COMMENT, is_name, is_value, some
+from narxis.tables.columns.units import is_unit, seconds_in
+
+UNITS_LABEL = re.compile("(?:(?:y|v|vertical|eng|engineering) ?)?units?(?: label)?|uom|einheit")
+_NAMES_LABEL = re.compile("(?:trace|channel|tag|signal)(?: ?names?)?|names?")
+_REMARK_LABEL = re.compile(
+    "desc|descriptions?|descriptor|comments?|(?:data )?type|format|range|scale|offset|gain|span"
+    "|min(?:imum)?|max(?:imum)?|low|high|source|beschreibung"
+)
+_CHANNEL_NUMBER = re.compile("[0-9]{1,3}")
 
 
 class Row(NamedTuple):
@@ -19,6 +29,11 @@ class Row(NamedTuple):
     def width(self) -> int:
         """The number of cells, without empty ones at the end."""
         return max((at + 1 for at, cell in enumerate(self.cells) if cell), default=0)
+
+    @property
+    def label(self) -> str:
+        """The words of the first cell."""
+        return words_of(self.cells[0])[0] if self.cells else ""
 
 
 class Header(NamedTuple):
@@ -42,29 +57,83 @@ def likely_header(above: list[Row], first: Row, numeric: list[int]) -> Header | 
         # pandas numbers the columns that have no names, and leaves its index blank.
         return Header(first._replace(cells=[]), None, first.stop)
     # numpy and MATLAB write the names as a comment.
-    commented = [row for row in above if row.comment][-1:]
+    commented = [row for row in above if row.comment][-2:]
+    if commented and not _surely_units(commented[-1], numeric):
+        del commented[:-1]
     commented = [row for row in commented if row.width == first.width and not _is_prose(row)]
     rows = [row for row in above if not row.comment or row in commented]
-    named = [at for at, row in enumerate(rows) if _names(row, numeric)]
+    named = [at for at, row in enumerate(rows) if names_columns(row, numeric)]
     plain = [at for at in named if not rows[at].comment]
     if not plain:
         return _with_units_below(rows[named[0] :], numeric) if named else None
-    at = plain[-1]
-    last = rows[at]
-    # Some loggers put a row of remarks, such as Avg, below the units.
-    for units in (at, at - 1) if "" in last.cells[: last.width] else (at,):
-        adjacent = units - 1 in named and rows[units - 1].stop == rows[units].start
-        if adjacent and _holds_units(rows[units], numeric):
-            return Header(rows[units - 1], rows[units], last.stop)
-    # In a single column, nothing else tells a spoilt first sample from a name under a title.
-    if len(numeric) == 1 and at - 1 in plain and re.search(r"\d[.,]\d", last.cells[numeric[0]]):
+    at = last = plain[-1]
+    while at and _annotates(rows[at], rows[at - 1], numeric):
         at -= 1
-    return _with_units_below(rows[at:], numeric)
+    # In a single column, nothing else tells a spoilt first sample from a name under a title.
+    spoilt = len(numeric) == 1 and re.search(r"\d[.,]\d", rows[at].cells[numeric[0]])
+    if at == last and at - 1 in plain and spoilt:
+        at = last = at - 1
+    return _with_units_below(rows[at:], numeric, last - at)
 
 
-def _with_units_below(rows: list[Row], numeric: list[int]) -> Header:
-    units = rows[1] if len(rows) > 1 and _holds_units(rows[1], numeric) else None
-    return Header(rows[0], units, (units or rows[0]).stop)
+def header_among_settings(above: list[Row], first: Row) -> Header:
+    """Where every row above the data is a label and a value for each channel."""
+    names = next(
+        (row for row in above if _NAMES_LABEL.fullmatch(row.label)), first._replace(cells=[])
+    )
+    return Header(names._replace(cells=["", *names.cells[1:]]), None, first.start)
+
+
+def _annotates(row: Row, over: Row, numeric: list[int]) -> bool:
+    """Whether a row that could name the columns only says more about those named over it."""
+    if _surely_units(row, numeric) and over.width >= row.width - 2 and _numbers_them(over, numeric):
+        return True
+    if over.stop != row.start or not (names_columns(over, numeric) or _is_remark(over, numeric)):
+        return False
+    if _holds_units(row, numeric) or _is_remark(row, numeric):
+        return True
+    # Such as Avg, Avg, Max below the units.
+    cells = row.cells[: row.width]
+    if _holds_units(over, numeric) and "" in cells:
+        return True
+    repeats = len(set(cells[1:])) < len(cells[1:]) and cells[0] not in cells[1:]
+    described = named_as_time(over.cells[0]) and not named_as_time(cells[0])
+    return row.width == over.width > 2 and all(over.cells[: over.width]) and (repeats or described)
+
+
+def _numbers_them(row: Row, numeric: list[int]) -> bool:
+    """Whether the row names the columns, if channels may be called 1 and 2."""
+    cells = ["n" if _CHANNEL_NUMBER.fullmatch(cell) else cell for cell in row.cells]
+    distinct = len(set(row.cells[: row.width])) == row.width
+    return (
+        distinct and row.width > numeric[-1] and names_columns(row._replace(cells=cells), numeric)
+    )
+
+
+def _is_remark(row: Row, numeric: list[int]) -> bool:
+    """Whether a row of the header says what it is: by a label, or as `low=0`."""
+    label = UNITS_LABEL.fullmatch(row.label) or _REMARK_LABEL.fullmatch(row.label)
+    # Names such as low, high and close are columns.
+    alone = not any(_REMARK_LABEL.fullmatch(cell.lower()) for cell in row.cells[1:])
+    labelled = row.width > 1 and label and alone
+    pairs = sum("=" in cell[1:] for cell in row.cells)
+    return not row.comment and bool((labelled and numeric[0] < 2) or 2 * pairs > row.width)
+
+
+def _with_units_below(rows: list[Row], numeric: list[int], known: int = 0) -> Header:
+    """The header whose names are the first row. The `known` rows after it belong to it."""
+    end = known + 1
+    if not known and len(rows) > 1 and _holds_units(rows[1], numeric):
+        end += 1
+    while end < len(rows) and _is_remark(rows[end], numeric):
+        end += 1
+    labelled = (row for row in rows[1:end] if UNITS_LABEL.fullmatch(row.label))
+    units = next((row._replace(cells=["", *row.cells[1:]]) for row in labelled), None)
+    units = units or next((row for row in rows[1:end] if _holds_units(row, numeric)), None)
+    for row in rows[1:end]:
+        if units is None and seconds_in(row.cells[0]):
+            units = row._replace(cells=row.cells[:1])
+    return Header(rows[0], units, rows[end - 1].stop)
 
 
 def _is_prose(row: Row) -> bool:
@@ -95,7 +164,7 @@ def with_spaced_names(row: Row, line: str, width: int) -> Row:
     return row._replace(cells=[line])
 
 
-def _names(row: Row, numeric: list[int]) -> bool:
+def names_columns(row: Row, numeric: list[int]) -> bool:
     """Whether the row names the columns. A column of row numbers often has no name."""
     if len(row.cells) <= numeric[-1] or not all(is_name(row.cells[at]) for at in numeric):
         return False
@@ -104,7 +173,20 @@ def _names(row: Row, numeric: list[int]) -> bool:
 
 
 def _holds_units(row: Row, numeric: list[int]) -> bool:
-    cells = [row.cells[at] for at in numeric if at < len(row.cells)]
-    cells = [cell for cell in cells if cell and cell != "1"]
-    units = sum(len(cell) < 50 and bool(UNIT.fullmatch(cell)) for cell in cells)
-    return not row.comment and 0 < len(cells) <= 2 * units and all(map(is_name, cells))
+    cells = _over_numbers(row, numeric)
+    mostly = 0 < len(cells) <= 2 * sum(map(is_unit, cells)) and all(map(is_name, cells))
+    return mostly and (not row.comment or _surely_units(row, numeric))
+
+
+def _surely_units(row: Row, numeric: list[int]) -> bool:
+    """V, A and T are names as often as units."""
+    cells = _over_numbers(row, numeric)
+    unlike_names = any(len(cell) > 2 or cell == "s" for cell in cells) or len(set(cells)) < len(
+        cells
+    )
+    return unlike_names and all(map(is_unit, cells))
+
+
+def _over_numbers(row: Row, numeric: list[int]) -> list[str]:
+    cells = (row.cells[at] for at in numeric if at < len(row.cells))
+    return [cell for cell in cells if cell and cell != "1"]

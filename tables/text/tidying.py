@@ -6,11 +6,10 @@ import re
 import polars as pl
 
 from narxis.core.errors import InvalidInput
-from narxis.tables.columns.spelling import COMMENT, SPREADSHEET_ERROR, some
+from narxis.tables.columns.spelling import COMMENT, REMARKS, SPREADSHEET_ERROR, is_value, some
 from narxis.tables.options import ReadOptions
-from narxis.tables.text.layout import DELIMITERS, Layout
-
-_REMARKS = re.compile("comment|remark|note", re.IGNORECASE)
+from narxis.tables.text.dialect import DELIMITERS
+from narxis.tables.text.layout import Layout
 
 
 def tidied(
@@ -19,6 +18,7 @@ def tidied(
     """The lines that hold data, each with `width` cells, and their numbers."""
     mark, line = DELIMITERS[layout.delimiter], pl.col("line")
     rows = pl.read_lines(data).with_row_index("number", 1)[layout.first_line :]
+    rows = _with_restarts_as_gaps(rows, layout, notes)
     rows = rows.with_columns(line.str.strip_chars(None if mark == " " else " \u00a0"))
     if mark == " ":
         rows = rows.with_columns(line.str.extract_all(r"[^ \t]+").list.join(" "))
@@ -49,6 +49,24 @@ def tidied(
     return _padded(rows, layout, width, quoted), rows["number"]
 
 
+def _with_restarts_as_gaps(rows: pl.DataFrame, layout: Layout, notes: list[str]) -> pl.DataFrame:
+    """A logger that starts again writes its header again. No lag may reach across that."""
+    mark, line = DELIMITERS[layout.delimiter], pl.col("line")
+    if layout.names_line is None or (again := rows.filter(line == layout.names_line)).is_empty():
+        return rows
+    notes.append(f"The header comes again, and was read as a missing row: {_numbers(again)}.")
+    labels = {text.partition(mark)[0] for text in layout.heading}
+    labels = {label for label in labels if label.strip() and not is_value(label.strip(' "'))}
+    heading = line.is_in(layout.heading) | line.str.split(mark).list.first().is_in(list(labels))
+    reach = len(layout.heading)
+    near = pl.any_horizontal(
+        (line == layout.names_line).shift(by, fill_value=False) for by in range(-reach, reach)
+    )
+    gap = mark.join(["NaN" if mark == " " else '""'] * len(layout.sample[-1]))
+    kept = rows.filter(~(heading & near) | (line == layout.names_line))
+    return kept.with_columns(line.replace(layout.names_line, gap))
+
+
 def _without(
     rows: pl.DataFrame, dropped: pl.DataFrame, kind: str, notes: list[str]
 ) -> pl.DataFrame:
@@ -77,7 +95,7 @@ def _padded(rows: pl.DataFrame, layout: Layout, width: int, quoted: bool) -> byt
         rows = rows.with_columns(used=count(trimmed))
         # Columns at the end that most rows leave empty may lack their separators too.
         needed = width if mark == " " else int(rows["used"].sort()[rows.height // 2])
-        named = sum(bool(name) and not _REMARKS.match(name) for name in layout.names)
+        named = sum(bool(name) and not REMARKS.match(name) for name in layout.names)
         if (rows["cells"] < named).all() and (rows["cells"] == rows["used"]).all():
             # No row says which of the named columns it lacks.
             needed = named

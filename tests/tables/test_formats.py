@@ -7,13 +7,14 @@ import struct
 import tracemalloc
 import zipfile
 
+import h5py
 import numpy as np
 import pytest
 
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.tables import limits
 from narxis.tables.read import read_table
-from tests.tables.writers import mat, npy, npz, parquet, values, workbook
+from tests.tables.writers import hdf5, mat, mat_objects, npy, npz, parquet, tdms, values, workbook
 
 COLUMNS = {"u": [1.0, None, 5.0], "y": [2.0, 4.5, 6.0]}
 RECORDS = [{"u": 1, "y": 2}, {"y": 4.5}, {"y": "6", "u": 5}]
@@ -42,7 +43,6 @@ def test_json_may_hold_columns_or_records(read, text):
         ('{"columns": {"u": [1, "x", 2]}}', "Row 1, column 'u'"),
         ('{"columns": {"u": [1, true]}}', "Row 1, column 'u'"),
         ('{"columns": {"u": [1, [2]]}}', "Row 1, column 'u'"),
-        ('{"columns": {"u": [1, 1e999]}}', "finite"),
         ('{"columns": {"u": ["a", "b"], "y": [1, 2]}}', "Row 0, column 'u'"),
         ('{"columns": {"u": [1], "u": [2]}}', "twice"),
         ('{"columns": {"u": [1]}, "colour": 1}', "'colour'"),
@@ -142,8 +142,16 @@ WHOLE = {"y": np.arange(500.0) ** 0.5}
 
 @pytest.mark.parametrize(
     "write",
-    [npz, mat, parquet, lambda c: npy(c["y"]), lambda c: gzip.compress(str(c).encode())],
-    ids=["npz", "mat", "parquet", "npy", "gzip"],
+    [
+        npz,
+        mat,
+        mat_objects,
+        hdf5,
+        parquet,
+        lambda c: npy(c["y"]),
+        lambda c: gzip.compress(str(c).encode()),
+    ],
+    ids=["npz", "mat", "mat 7.3", "hdf5", "parquet", "npy", "gzip"],
 )
 def test_a_file_cut_short_is_refused(refusal, write):
     content = write(WHOLE)
@@ -192,6 +200,13 @@ def _matlab_declaring(rows):
     return content.replace(struct.pack("<ii", 3, 1), struct.pack("<ii", rows, 1))
 
 
+def _matlab_73_declaring():
+    buffer = io.BytesIO(mat_objects({"u": np.ones(3)}))
+    with h5py.File(buffer, "a") as file:
+        file.create_dataset("run/y", (1, 10**10), "f8", compression="gzip")
+    return buffer.getvalue()
+
+
 BOMBS = {
     "gzip": lambda: gzip.compress(b"1" * 2**20) * 64,
     "npy": lambda: _declaring((10**7, 10**3)),
@@ -199,6 +214,9 @@ BOMBS = {
     "zipped sheet": lambda: _zipped("xl/worksheets/sheet1.xml", b" " * 2**26),
     "far corner of a sheet": lambda: workbook(A={(0, 0): 1, (1_048_575, 16_383): 1}),
     "mat": lambda: _matlab_declaring(2**31 - 1),
+    "hdf5": lambda: hdf5({"y": {"shape": (10**10,), "dtype": "f8", "compression": "gzip"}}),
+    "mat 7.3": _matlab_73_declaring,
+    "tdms": lambda: tdms({f"Run/x{at}": [1.0, 2.0] for at in range(limits.MAX_COLUMNS + 1)}),
     "parquet": lambda: parquet({f"x{at}": [1] for at in range(limits.MAX_COLUMNS + 1)}),
     "wide text": lambda: b"1," * (limits.MAX_COLUMNS + 1) + b"1\n",
     "sparse text": lambda: b"1," * 1999 + b"1\n" + b"\n" * 200_000 + b"1\n",

@@ -1,5 +1,6 @@
 import gzip
 
+import numpy as np
 import pytest
 
 # Table 2 of the model structure selection chapter of the SysIdentPy book: ERR and coefficient.
@@ -58,6 +59,18 @@ def test_a_logger_export_with_a_pause_is_modelled_under_its_own_names(server):
     assert (model["inputs"], model["outputs"]) == (["u"], ["Température (°C)"])
     assert model["equations"][0]["terms"][0]["coefficient"] == pytest.approx(0.5, rel=1e-12)
     assert model["sample_period"] == 0.1
+
+
+def test_a_long_table_of_working_days_gives_a_model_with_a_weekly_lag_and_units(server):
+    days = np.busday_offset("2024-01-01", np.arange(80))
+    u = np.random.default_rng(0).normal(size=80)
+    rows = [f"{day},u,{u[k]},kW\n{day},y,{2 * u[k - 5]},t\n" for k, day in enumerate(days)]
+    dataset = upload(server, "date,tag,value,unit\n" + "".join(rows), grid="none")
+    job = LINEAR | {"data": {"dataset": dataset["id"]}, "candidates": {"terms": ["u(k-5)"]}}
+    model = server.run(job)["model"]
+    assert model["equations"][0]["terms"][0]["coefficient"] == pytest.approx(2)
+    assert (model["units"], model["sample_period"]) == ({"u": "kW", "y": "t"}, 86_400)
+    assert server.http.get(f"/v1/datasets/{dataset['id']}").json() == dataset
 
 
 def test_irregular_stamps_are_refused_at_submission_unless_resampled(server):

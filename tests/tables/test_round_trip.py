@@ -10,12 +10,26 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.tables.writers import mat, npy, npz, parquet, values, workbook
+from tests.tables.writers import (
+    hdf5,
+    mat,
+    mat_objects,
+    npy,
+    npz,
+    old_workbook,
+    parquet,
+    signals,
+    tdms,
+    units,
+    values,
+    workbook,
+)
 
 NAMES = ["u", "y", "flow_2", "Level", "valve"]
 AWKWARD_NAMES = ["Température (°C)", "p [bar]", "a,b", "x;y", 'bore 2"']
 NUMBERS = st.one_of(
-    st.floats(allow_nan=False, allow_infinity=False),
+    # The largest single is a code for a missing sample.
+    st.floats(allow_nan=False, allow_infinity=False).filter(lambda x: not 1e36 < abs(x) < 1e39),
     st.integers(-5000, 5000).map(float),
     st.integers(-(10**6), 10**6).map(lambda thousandths: thousandths / 1000),
 )
@@ -99,6 +113,9 @@ IN_PROCESS = {
 }
 CONVERTED = {
     "mat": lambda table: mat(arrays(table), do_compression=True),
+    "mat 7.3": lambda table: mat_objects(arrays(table)),
+    "hdf5": lambda table: hdf5({f"run/{name}": v for name, v in arrays(table).items()}),
+    "tdms": lambda table: tdms({f"Run/{name}": v for name, v in arrays(table).items()}),
     "parquet": lambda table: parquet(arrays(table)),
 }
 
@@ -113,12 +130,74 @@ def test_json_and_numpy_files_read_back_equal(read, write, table):
 @pytest.mark.parametrize("write", CONVERTED.values(), ids=CONVERTED)
 @seeded(4)
 @given(table=tables())
-def test_matlab_and_parquet_files_read_back_equal(read, write, table):
+def test_binary_files_read_back_equal(read, write, table):
     assert values(read(write(table))) == table
 
 
+@pytest.mark.parametrize(
+    "write", [lambda rows: workbook(Run=rows), old_workbook], ids=["xlsx", "xls"]
+)
 @seeded(10)
 @given(table=tables(NAMES + AWKWARD_NAMES, NUMBERS.map(lambda number: float(f"{number / 2:.15g}"))))
-def test_a_workbook_reads_back_equal(read, table):
+def test_a_workbook_reads_back_equal(read, write, table):
     rows = [["#N/A" if cell is None else cell for cell in row.values()] for row in _records(table)]
-    assert values(read(workbook(Run=[list(table), *rows]))) == table
+    assert values(read(write([list(table), *rows]))) == table
+
+
+def _lines(*rows):
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def _instrument_layouts(table, unit_row, period):
+    """Each way to write the table with its units and its period."""
+    names, count = list(table), len(table)
+    cells = [["NaN" if value is None else value for value in v] for v in table.values()]
+    rows = list(zip(*cells, strict=True))
+    stamped = [(repr(k * period), *row) for k, row in enumerate(rows)]
+    each = [
+        ["Samples", *[len(rows)] * count],
+        ["Y_Unit_Label", *unit_row],
+        ["Delta_X", *[period] * count],
+    ]
+    blank_x = [("", *row) for row in rows]
+    return {
+        "units row": _lines(["x-axis", *names], ["second", *unit_row], *stamped),
+        "settings in the header": _lines(
+            [*names, "Start", "Increment"], [*unit_row, -1, period], *rows
+        ),
+        "settings for each channel": _lines(*each, ["X_Value", *names, "Comment"], *blank_x),
+        "settings alone": _lines(["TraceName", *names], *each, *blank_x),
+        "rate above": _lines([f"Sample rate: {1 / period} Hz"], names, unit_row, *rows),
+        "remarks below the names": _lines(
+            ["time", *names],
+            ["desc", *(f"The {n}" for n in names)],
+            ["unit", *unit_row],
+            ["low=0", "high=2"],
+            *stamped,
+        ),
+        "a clock each": _lines(
+            [cell for name in names for cell in ("Time", name)],
+            [cell for unit in unit_row for cell in ("s", unit)],
+            *([cell for value in row for cell in (time, value)] for time, *row in stamped),
+        ),
+        "long": _lines(
+            ["time", "tag", "value", "unit"],
+            *(
+                (time, *item)
+                for time, *row in stamped
+                for item in zip(names, row, unit_row, strict=True)
+            ),
+        ),
+    }
+
+
+@pytest.mark.parametrize("layout", _instrument_layouts({"u": [1]}, ["V"], 1))
+@seeded(15)
+@given(table=tables().filter(lambda table: len(table) > 1), data=st.data())
+def test_an_instruments_layout_reads_back_with_its_units_and_period(read, layout, table, data):
+    stated = {name: data.draw(st.sampled_from(["Volt", "mA", "m/s^2", "°C"])) for name in table}
+    period = data.draw(st.sampled_from([2e-5, 0.25, 10]))
+    text = _instrument_layouts(table, list(stated.values()), period)[layout]
+    found = read(text.replace("\t", data.draw(st.sampled_from("\t,;"))), blank_rows="missing")
+    assert (signals(found), units(found)) == (table, stated)
+    assert found.description.sample_period == pytest.approx(period)

@@ -10,7 +10,7 @@ from narxis.core.data.clock import on_the_clock
 from narxis.core.errors import InvalidInput
 from narxis.tables.sources.resolve import resolve
 from narxis.tables.sources.source import Data, dataset_ids
-from narxis.tables.table import Table
+from narxis.tables.table import Table, TableDescription
 from tests.tables.writers import values
 
 DATA = TypeAdapter(Data)
@@ -19,6 +19,8 @@ FILES = {
     "slow": "time,u,v,y\n0,5,1,7\n1,3,0,8\n2,4,1,6\n3,4,1,6\n",
     "bare": "5\n3\n4\n2\n",
     "short": "1\n2\n",
+    "rig": "time,u,y\ns,V,°C\n0,5,7\n1,3,8\n",
+    "rig2": "time,u,y\ns,mV,°C\n0,5,7\n1,3,8\n",
     "late": "time (ms),y\n1000,6\n1500,9\n2000,7\n",
     "monday": "when,u\n2024-05-06,1\n2024-05-07,2\n2024-05-08,3\n",
     "tuesday": "when,y\n2024-05-07,4\n2024-05-08,5\n2024-05-09,6\n",
@@ -101,6 +103,32 @@ def test_a_column_can_tell_the_experiments_of_one_file_apart(record):
     source = {"columns": columns, "experiment": "run", "time": "t", "start": 1}
     whole = on_the_clock(record([source, source], outputs=["y"], inputs=[]), "data")
     assert (list(whole.columns), whole.breaks.tolist()) == (["y"], [2, 5, 7, 9, 12])
+
+
+def test_units_come_with_every_kind_of_source(record):
+    assert record({"dataset": "rig", "start": 1}).units == {"u": "V", "y": "°C"}
+    assert record({"dataset": "rig"}, outputs=["y"], inputs=[]).units == {"y": "°C"}
+    assert record(join(a="rig.u", b="short")).units == {"a": "V"}
+    assert record({"columns": {"p [bar]": [1], "y(k)": [2]}}).units == {"p [bar]": "bar"}
+
+
+def test_a_unit_on_which_experiments_disagree_is_not_stated(record):
+    inline = {"columns": {"u": [1], "y": [2]}}
+    assert record([{"dataset": "rig"}, inline]).units == {"u": "V", "y": "°C"}
+    assert record([{"dataset": "rig"}, {"dataset": "rig2"}]).units == {"y": "°C"}
+
+
+@pytest.mark.parametrize(("stored", "unit"), [("m\n/s", {"y": "m /s"}), ("m" * 201, {}), ("-", {})])
+def test_a_stored_unit_is_tidied_to_what_a_model_can_hold(stored, unit):
+    description = TableDescription(rows=1, columns=[{"name": "y", "unit": stored}])
+    table = Table(description, {"y": np.ones(1)})
+    assert resolve(DATA.validate_python({"dataset": "a"}), lambda _: table).units == unit
+
+
+def test_inline_months_written_as_numbers_have_no_false_gaps(record):
+    inline = record({"columns": {"date": [197411, 197412, 197501, 197502], "y": [1, 2, 3, 4]}})
+    whole = on_the_clock(inline, "data")
+    assert (whole.breaks.size, whole.sample_period) == (0, 2_629_746)
 
 
 def test_experiments_at_different_rates_are_refused(record):

@@ -1,11 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.tables.writers import values
-
-
-def timed(name, stamps):
-    return f"{name},y\n" + "".join(f"{stamp},{row % 3}\n" for row, stamp in enumerate(stamps))
+from tests.tables.writers import timed, values
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,141 @@
+"""Dates that are written as numbers: 197401, 20200101, serial days, or a column for each part."""
+
+import re
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from narxis.core.arrays import Floats
+from narxis.core.data.clock import typical_step
+from narxis.tables.columns import calendars
+from narxis.tables.columns.axis import named_as_time, words_of
+from narxis.tables.columns.calendars import DAY, Moments
+
+_CALENDAR_NAME = re.compile(
+    r"(?:.* )?(?:dates?|datetime|datenum|datum|fecha|period|month|monat|quarter|week)(?: .*)?"
+    r"|day|ds|y+m+d*h*|year ?(?:month|week)"
+)
+_YEARS = (1800, 2200)
+_SPREADSHEET_EPOCH, _MATLAB_EPOCH = 25_569, 719_529
+# The years 1954 to 2119 as each counts its days, and its number for the first day of 1970.
+_SERIALS = {(20_000, 80_000): _SPREADSHEET_EPOCH, (713_960, 773_960): _MATLAB_EPOCH}
+# Steps, in seconds, that loggers use and that are no round fraction of a day.
+_LOGGING_STEPS = np.array([1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600, 7200])
+_PARTS = ("month|mon?|mm|monat", "day|dy|dd|tag", "hour|hr|hh", "minute|min", "second|sec")
+_QUARTER, _WEEK = "quarter|qtr", "week|wk"
+_MOSTLY = 0.9
+# With no name to go by, a few rows may look like dates by chance.
+_FEWEST_UNNAMED_ROWS = 12
+
+
+class Dated(NamedTuple):
+    moments: Moments
+    spelling: str
+
+
+def like_serial_dates(least: float) -> bool:
+    return _serial_epoch(least) == _SPREADSHEET_EPOCH
+
+
+def _serial_epoch(value: float) -> int | None:
+    return next((epoch for (low, high), epoch in _SERIALS.items() if low < value < high), None)
+
+
+def may_hold_dates(name: str) -> bool:
+    return name == "c1" or named_as_time(name) or bool(_CALENDAR_NAME.fullmatch(words_of(name)[0]))
+
+
+@np.errstate(all="ignore")
+def dates_in(name: str, values: Floats) -> Dated | None:
+    """Under a name that could also mean seconds, the steps must show that these are dates."""
+    words, seconds = words_of(name)
+    if not values.size or (seconds and words != "day"):
+        return None
+    calendar = bool(_CALENDAR_NAME.fullmatch(words))
+    first = values[np.isnan(values[:100]).argmin()]
+    if not _YEARS[0] * 10 <= first < np.inf:
+        return None
+    known = values[~np.isnan(values)]
+    dated = _packed(values, known, words, calendar) or _serial(values, known, calendar)
+    if dated is None or np.isnat(dated.moments).sum() > values.size - known.size:
+        return None
+    steps = np.diff(known)
+    one_way = max(np.mean(steps >= 0), np.mean(steps <= 0)) > _MOSTLY if steps.size else calendar
+    return dated if one_way and (name != "c1" or known.size >= _FEWEST_UNNAMED_ROWS) else None
+
+
+def _packed(values: Floats, known: Floats, words: str, calendar: bool) -> Dated | None:
+    """A year's digits and then those of its parts."""
+    digits = len(f"{known[0]:.0f}") - 4
+    years, rest = np.divmod(values, 10.0**digits)
+    if (known % 1).any() or not _YEARS[0] <= np.nanmin(years) <= np.nanmax(years) < _YEARS[1]:
+        return None
+    if digits == 1:
+        dated = Dated(calendars.period_starts(years, rest, 4), "year and quarter")
+    elif digits == 2 and ("week" in words or np.nanmax(rest) > 12):
+        dated = Dated(calendars.week_starts(years, rest), "year and week")
+    elif digits == 2 and "quarter" in words:
+        dated = Dated(calendars.period_starts(years, rest, 4), "year and quarter")
+    elif digits in (2, 4, 6, 8, 10):
+        parts = [rest // 10.0**place % 100 for place in range(digits - 2, -1, -2)]
+        dated = Dated(calendars.moments_of(years, *parts), "YYYYMMDDhhmmss"[: digits + 4])
+    else:
+        return None
+    if np.isnat(dated.moments).sum() > values.size - known.size:
+        return None
+    as_dates = calendars.counted(dated.moments).values
+    return dated if calendar or _uneven_steps(as_dates) < _uneven_steps(values) else None
+
+
+def _uneven_steps(values: Floats) -> int:
+    steps = abs(np.diff(values))
+    return int(np.count_nonzero(steps > 1.01 * (typical_step(steps) or np.inf)))
+
+
+def _serial(values: Floats, known: Floats, calendar: bool) -> Dated | None:
+    epoch = _serial_epoch(known.min())
+    if epoch is None or epoch != _serial_epoch(known.max()):
+        return None
+    step = DAY * (typical_step(abs(np.diff(known))) or 0)
+    logged = bool(np.isclose(step, _LOGGING_STEPS, rtol=1e-3).any())
+    seconds = (values - epoch) * DAY
+    # Days with five decimals are off by up to half a second.
+    whole = step > 30 or (logged and np.nanmax(abs(seconds - seconds.round())) < 0.05)
+    milliseconds = seconds.round() * 1e3 if whole else (seconds * 1e3).round()
+    moments = np.datetime64("1970-01-01") + milliseconds.astype("m8[ms]")
+    if calendar or logged or (step >= DAY and calendars.counted(moments).unit != "s"):
+        return Dated(moments, "serial days")
+    return None
+
+
+def part_names(names: list[str]) -> list[str]:
+    """The columns named as a year and as its parts, largest first, if there are both."""
+
+    def named(pattern: str) -> str | None:
+        return next((name for name in names if re.fullmatch(pattern, name.lower())), None)
+
+    if not (year := named("year|yr|yyyy|jahr")):
+        return []
+    parts = list(takewhile(bool, map(named, _PARTS))) or [named(_QUARTER) or named(_WEEK)]
+    return [year, *filter(None, parts)] if all(parts) else []
+
+
+@np.errstate(all="ignore")
+def dates_from_parts(parts: Mapping[str, Floats]) -> Moments | None:
+    """From the columns that `part_names` found."""
+    if not parts:
+        return None
+    years, *finer = parts.values()
+    if not (years.size and _YEARS[0] <= np.fmin.reduce(years) <= np.fmax.reduce(years) < _YEARS[1]):
+        return None
+    part = list(parts)[1].lower()
+    if re.fullmatch(_QUARTER, part):
+        moments = calendars.period_starts(years, finer[0], 4)
+    elif re.fullmatch(_WEEK, part):
+        moments = calendars.week_starts(years, finer[0])
+    else:
+        moments = calendars.moments_of(years, *finer)
+    # Dates that repeat lack a finer part, and are no axis.
+    return moments if np.unique(moments[~np.isnat(moments)]).size > _MOSTLY * years.size else None
