@@ -10,7 +10,7 @@ _FEWEST_STAMPS = 10
 _ROWS_JUDGED = 2_000
 _MOST_DIGITS = 12
 # In units of the last digit. Rounding leaves a half, and the fitted line is a little off.
-_ROUNDING = 0.6
+_ROUNDING = 0.65
 # In steps: what a clock is allowed anyway.
 _JITTER = 0.05
 # Where a step is about one digit, a lost or doubled row looks just like rounding.
