@@ -35,7 +35,9 @@ def cells_of(contents: Contents, options: ReadOptions) -> Cells:
         cells.columns, cells.period = _timed_columns(vectors, cells.notes, options)
     else:
         cells.columns = list(map(_column, _equally_long(vectors, cells.notes)))
-    places = {"", *(_parent(vector.name) for vector in vectors)}
+    # A setting speaks for the signals beside and below it.
+    paths = [vector.name.split(".") for vector in vectors]
+    places = {".".join(path[:depth]) for path in paths for depth in range(len(path))}
     scalars = [(v.name, str(v.values.item())) for v in variables if v.values.size == 1]
     cells.settings = [
         Setting(name.rpartition(".")[2], [value])
@@ -123,8 +125,8 @@ def _with_sibling_clocks(vectors: list[Variable]) -> list[Variable]:
     """Where several structs each hold a signal and its time, each signal has its own stamps."""
     structs: dict[str, list[Variable]] = defaultdict(list)
     for vector in vectors:
-        if vector.time is None and _parent(vector.name):
-            structs[_parent(vector.name)].append(vector)
+        if vector.time is None and _struct_of(vector):
+            structs[_struct_of(vector)].append(vector)
     clocks, fields = {}, []
     for path, members in structs.items():
         own = {member.name.removeprefix(f"{path}."): member for member in members}
@@ -134,13 +136,20 @@ def _with_sibling_clocks(vectors: list[Variable]) -> list[Variable]:
             fields.append({name.rstrip("0123456789") for name in own})
     # Structs with the same several signals are experiments, and share no clock.
     experiments = any(len(names) > 2 and fields.count(names) > 1 for names in fields)
-    if experiments or len(clocks) + any(vector.time is not None for vector in vectors) < 2:
+    stamps = [clock.values for clock in clocks.values()]
+    differ = any(not np.array_equal(stamps[0], other) for other in stamps[1:])
+    if experiments or not (differ or any(vector.time is not None for vector in vectors)):
         return vectors
     return [
         replace(vector, time=_in_seconds(clock)) if clock else vector
         for vector in vectors
-        if (clock := clocks.get(_parent(vector.name))) is not vector
+        if (clock := clocks.get(_struct_of(vector))) is not vector
     ]
+
+
+def _struct_of(vector: Variable) -> str:
+    """Simulink keeps the values one level below their time."""
+    return _parent(vector.name).removesuffix(".signals")
 
 
 def _in_seconds(clock: Variable) -> Array:

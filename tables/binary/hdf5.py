@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from pathlib import PurePosixPath
 from posixpath import commonpath, dirname
 from typing import Any
 
@@ -12,21 +13,31 @@ from narxis.core.errors import InvalidInput
 from narxis.tables.binary.converters import Conversion, Details
 from narxis.tables.binary.variables import Array, Contents, Even, Variable
 from narxis.tables.columns.settings import Setting, declared_periods
-from narxis.tables.limits import MAX_CELLS, MAX_DECOMPRESSED_BYTES, require_at_most
+from narxis.tables.limits import MAX_CELLS, MAX_COLUMNS, MAX_DECOMPRESSED_BYTES, require_at_most
 
 
 def convert(conversion: Conversion) -> Details:
     contents = Contents()
     with h5py.File(conversion.source) as file:
         datasets = require_whole_and_small(file)
+        require_at_most(len(datasets), MAX_COLUMNS, "arrays")
         if any("pandas_type" in dataset.parent.attrs for dataset in datasets.values()):
             raise InvalidInput(
                 "The file is pandas' own store, which keeps its columns in blocks and pickles. "
                 "Save the frame with to_parquet or to_csv."
             )
         shared = commonpath([dirname(path) for path in datasets] or [""])
+
+        def named(path: str) -> str:
+            return path.removeprefix(shared).lstrip("/").replace("/", ".")
+
+        groups = {str(parent) for path in datasets for parent in PurePosixPath(path).parents}
+        for group in sorted(groups):
+            place = named(group) if group.startswith(shared) else ""
+            stated = _attributes(file[group]).items()
+            contents.settings += [(f"{place}.{key}".lstrip("."), value) for key, value in stated]
         for path, dataset in datasets.items():
-            name = path.removeprefix(shared).lstrip("/").replace("/", ".")
+            name = named(path)
             if not _can_unpack(dataset):
                 contents.unread[name] = "needs a filter that HDF5 does not ship; save it with gzip"
             elif (values := _values(dataset)) is None:
@@ -75,12 +86,11 @@ def _variable(name: str, values: Array, dataset: h5py.Dataset) -> Variable:
     if values.dtype.kind in "iuf":
         values = _unpacked(values, own)
     unit = next((own[key] for key in own if key.lower() in ("unit", "units")), None)
-    time, holder = None, dataset
-    while time is None and holder is not None and values.ndim == 1 and not values.dtype.names:
-        settings = [Setting(key, [value]) for key, value in _attributes(holder).items()]
-        time = next((Even(0.0, period.seconds) for period in declared_periods(settings)), None)
-        holder = None if holder.name == "/" else holder.parent
-    return Variable(name, values, unit, time)
+    periods = declared_periods([Setting(key, [value]) for key, value in own.items()])
+    if not periods or not values.ndim:
+        return Variable(name, values, unit)
+    rows_first = values.T if len(values) < values.shape[-1] else values
+    return Variable(name, rows_first, unit, Even(0.0, periods[0].seconds))
 
 
 def _unpacked(values: Array, attributes: dict[str, str]) -> Array:

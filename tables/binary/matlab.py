@@ -26,7 +26,7 @@ from narxis.tables.binary.matlab_series import (
 from narxis.tables.binary.variables import Contents, Variable
 from narxis.tables.limits import MAX_CELLS, require_at_most
 
-_PLAIN_CLASSES = ("double", "single", "int", "uint", "logical", "char", "complex")
+_PLAIN_CLASSES = ("double", "single", "int", "uint", "logical", "complex")
 _REMEDY = "save its signals as plain vectors, a timeseries or a timetable"
 # A longer list is data that was not put in a matrix, rather than a list of signals.
 _MOST_ELEMENTS = 200
@@ -100,7 +100,7 @@ class _Search:
             return self._struct(name, fields, in_object)
         if in_object:
             return []
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biufcMm":
             return [Variable(name, value)]
         sparse = "is sparse; save full() of it"
         self.contents.unread[name] = sparse if issparse(value) else "is not numeric"

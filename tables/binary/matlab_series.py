@@ -95,15 +95,16 @@ def timeseries_signals(name: str, fields: Fields) -> Iterator[Variable]:
 
 
 def logged_signals(name: str, fields: Fields) -> Iterator[Variable]:
-    """Of Simulink's "structure with time". A signal with no label keeps its path."""
+    """Of Simulink's "structure with time". With one signal, it is a struct like any other."""
     signals, stamps = fields.get("signals"), fields.get("time")
     if not isinstance(signals, np.ndarray) or "values" not in (signals.dtype.names or ()):
+        return
+    if signals.size == 1:
         return
     time = stamps.ravel() if isinstance(stamps, np.ndarray) and stamps.size else None
     labels = [text_of(fields_of(signal).get("label")) for signal in signals.ravel()]
     for number, (signal, label) in enumerate(zip(signals.ravel(), labels, strict=True), 1):
-        path = f"signals{number if signals.size > 1 else ''}.values"
-        own = label if label and labels.count(label) == 1 else path
+        own = label if label and labels.count(label) == 1 else f"signals{number}.values"
         values = signal["values"] if time is None else _rows_first(signal["values"], time.size)
         yield Variable(f"{name}.{own}", values, time=time)
 

@@ -58,6 +58,7 @@ def counted(moments: Moments, on_the_wall: Moments | None = None) -> Stamps:
             values = np.full(days.size, np.nan)
             values[known] = np.busday_count(days[first], days[known], weekdays)
             return Stamps(values, DAY, origin, weekdays)
+    moments = moments.astype(np.promote_types(moments.dtype, "M8[s]"), copy=False)
     seconds = (moments - moments[first]) / np.timedelta64(1, "s")
     return Stamps(seconds, 1.0, moments[first].astype("M8[us]").item())
 

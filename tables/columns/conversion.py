@@ -9,20 +9,24 @@ from narxis.tables.columns.cells import Cells, Column
 from narxis.tables.columns.numbered_dates import (
     dates_from_parts,
     dates_in,
-    may_hold_dates,
+    may_be_date,
+    named_as_date,
     part_names,
 )
 from narxis.tables.columns.numbers import decimal_mark, groups_thousands, numbers_of
 from narxis.tables.columns.spelling import missing_marks, some
+from narxis.tables.columns.units import seconds_in
 from narxis.tables.options import NO_TIME, ReadOptions
 
 _ASSEMBLED = "date"
+_ROWS_JUDGED = 10
 
 
 def converted(cells: Cells, columns: list[Column], options: ReadOptions) -> list[Column]:
     columns = _typed(cells, columns, options)
-    if options.time != NO_TIME:
-        columns = [_as_dates(cells, column, options) for column in columns]
+    # A column alone is the signal, whatever it looks like.
+    if options.time != NO_TIME and len(columns) > 1:
+        columns = [_as_dates(cells, column, at == 0, options) for at, column in enumerate(columns)]
     if any(column.clock for column in columns):
         return columns
     columns = _with_dates_joined(cells, columns)
@@ -59,18 +63,13 @@ def _typed(cells: Cells, columns: list[Column], options: ReadOptions) -> list[Co
     return [replace(column, values=typed.get(column.name, column.values)) for column in columns]
 
 
-def _as_dates(cells: Cells, column: Column, options: ReadOptions) -> Column:
-    if (
-        not column.values.dtype.is_numeric()
-        or column.unit
-        or options.time not in (None, column.name)
-    ):
+def _as_dates(cells: Cells, column: Column, first: bool, options: ReadOptions) -> Column:
+    if not column.values.dtype.is_numeric() or seconds_in(column.unit):
         return column
-    numbers = column.values.cast(pl.Float64)
-    chosen = column.name == options.time
-    if not (chosen or may_hold_dates(column.name)):
+    likely = column.name == options.time if options.time else first or named_as_date(column.name)
+    if not likely or not may_be_date(column.values.head(_ROWS_JUDGED).max()):
         return column
-    if not (dated := dates_in(column.name, numbers.to_numpy())):
+    if not (dated := dates_in(column.name, column.values.cast(pl.Float64).to_numpy())):
         return column
     cells.notes.append(
         f"Column {column.name!r} was read as dates, written as {dated.spelling}. If it holds "

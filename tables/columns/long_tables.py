@@ -24,6 +24,8 @@ _UNIT = re.compile(r"(?:\w+ )?units?(?: of measure(?:ment)?| measure)?|uom|einhe
 _QUALITY = re.compile("quality|status|state|flag")
 # Rows that share a stamp and a tag, beyond which the tag does not tell the signals apart.
 _MOST_CLASHES = 0.25
+# Of the rows, those whose tag differs from the last. A switch driven at random changes in half.
+_IN_TURN = 0.75
 
 
 def _named(columns: list[Column], pattern: re.Pattern[str]) -> list[Column]:
@@ -61,8 +63,8 @@ def signals_by_tag(
 ) -> list[Measured] | None:
     """None if the table is not long. `numbers` are its numeric columns that tell no time."""
     values = [column for column in numbers if _VALUE.fullmatch(words_of(column.name)[0])]
-    tag = _tag_column(columns, time, bool(values), options)
-    values = values[:1] or [column for column in numbers if tag and column.name != tag.name]
+    tag = _tag_column(columns, time, len(values) == 1, len(numbers) == 1, options)
+    values = values or [column for column in numbers if tag and column.name != tag.name]
     if tag is None or not values or (len(values) > 1 and not options.tag):
         return None
     tags, used = _telling_apart(tag, columns, time)
@@ -111,7 +113,7 @@ def _labels(columns: list[Column]) -> list[Column]:
 
 
 def _tag_column(
-    columns: list[Column], time: Measured, value_named: bool, options: ReadOptions
+    columns: list[Column], time: Measured, value_named: bool, alone: bool, options: ReadOptions
 ) -> Column | None:
     """A label that changes now and then, on a clock that moves on, is a state and no tag."""
     if options.tag:
@@ -126,13 +128,15 @@ def _tag_column(
     steps = np.diff(time.values)
     shared = steps.size and np.mean(steps == 0) > _MOST_CLASHES
     named = _named(columns if shared and value_named else _labels(columns), _TAG)
-    for column in [*named, *(_labels(columns) if value_named else [])]:
+    for column in [*named, *(_labels(columns) if value_named and alone else [])]:
         tags = column.values.drop_nulls()
-        if not 1 < tags.n_unique() <= len(tags) / 2:
+        by_name = any(column is other for other in named)
+        if not 1 < tags.n_unique() <= (len(tags) - 1 if by_name else len(tags) / 2):
             continue
-        interleaved = tags.rle_id().max() > len(tags) / 4  # type: ignore[operator]
-        surely = value_named and any(column is other for other in named)
-        if surely or shared or interleaved or (steps < 0).any():
+        runs = tags.rle_id().n_unique()
+        in_turn = runs > _IN_TURN * len(tags)
+        in_blocks = runs == tags.n_unique() == 1 + np.count_nonzero(steps < 0)
+        if shared or in_turn or in_blocks or (by_name and (value_named or runs > len(tags) / 4)):
             return column
     return None
 
@@ -148,6 +152,7 @@ def _telling_apart(
     tags, used = tag.values, [tag.name]
     if tags.dtype != pl.String:
         tags = f"{tag.name} " + tags.cast(pl.String).str.strip_suffix(".0")
+    tags = tags.str.replace_all(r"\s+", " ")
     for other in _labels(columns):
         if other is tag:
             continue

@@ -23,6 +23,9 @@ _SPREADSHEET_EPOCH, _MATLAB_EPOCH = 25_569, 719_529
 _SERIALS = {(20_000, 80_000): _SPREADSHEET_EPOCH, (713_960, 773_960): _MATLAB_EPOCH}
 # Steps, in seconds, that loggers use and that are no round fraction of a day.
 _LOGGING_STEPS = np.array([1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600, 7200])
+_SAME_STEP = 0.005
+# The most, in seconds, by which two days that are written with five decimals are off.
+_FIVE_DECIMALS = 1.0
 _PARTS = ("month|mon?|mm|monat", "day|dy|dd|tag", "hour|hr|hh", "minute|min", "second|sec")
 _QUARTER, _WEEK = "quarter|qtr", "week|wk"
 _MOSTLY = 0.9
@@ -43,27 +46,27 @@ def _serial_epoch(value: float) -> int | None:
     return next((epoch for (low, high), epoch in _SERIALS.items() if low < value < high), None)
 
 
-def may_hold_dates(name: str) -> bool:
-    return name == "c1" or named_as_time(name) or bool(_CALENDAR_NAME.fullmatch(words_of(name)[0]))
+def may_be_date(number: object) -> bool:
+    """A quick look at one of a column's values, which most columns fail."""
+    return isinstance(number, int | float) and _YEARS[0] * 10 <= number < _YEARS[1] * 1e10
+
+
+def named_as_date(name: str) -> bool:
+    return named_as_time(name) or bool(_CALENDAR_NAME.fullmatch(words_of(name)[0]))
 
 
 @np.errstate(all="ignore")
 def dates_in(name: str, values: Floats) -> Dated | None:
-    """Under a name that could also mean seconds, the steps must show that these are dates."""
+    """Under a name that could mean something else, the steps must show that these are dates."""
     words, seconds = words_of(name)
-    if not values.size or (seconds and words != "day"):
-        return None
-    calendar = bool(_CALENDAR_NAME.fullmatch(words))
-    first = values[np.isnan(values[:100]).argmin()]
-    if not _YEARS[0] * 10 <= first < np.inf:
-        return None
     known = values[~np.isnan(values)]
-    dated = _packed(values, known, words, calendar) or _serial(values, known, calendar)
-    if dated is None or np.isnat(dated.moments).sum() > values.size - known.size:
+    enough = known.size >= (1 if named_as_date(name) else _FEWEST_UNNAMED_ROWS)
+    if not enough or not may_be_date(known[0]) or (seconds and words != "day"):
         return None
-    steps = np.diff(known)
-    one_way = max(np.mean(steps >= 0), np.mean(steps <= 0)) > _MOSTLY if steps.size else calendar
-    return dated if one_way and (name != "c1" or known.size >= _FEWEST_UNNAMED_ROWS) else None
+    calendar, steps = bool(_CALENDAR_NAME.fullmatch(words)), np.diff(known)
+    if not calendar and max(np.sum(steps >= 0), np.sum(steps <= 0)) <= _MOSTLY * steps.size:
+        return None
+    return _packed(values, known, words, calendar) or _serial(values, known, calendar)
 
 
 def _packed(values: Floats, known: Floats, words: str, calendar: bool) -> Dated | None:
@@ -98,14 +101,19 @@ def _serial(values: Floats, known: Floats, calendar: bool) -> Dated | None:
     epoch = _serial_epoch(known.min())
     if epoch is None or epoch != _serial_epoch(known.max()):
         return None
-    step = DAY * (typical_step(abs(np.diff(known))) or 0)
-    logged = bool(np.isclose(step, _LOGGING_STEPS, rtol=1e-3).any())
     seconds = (values - epoch) * DAY
-    # Days with five decimals are off by up to half a second.
-    whole = step > 30 or (logged and np.nanmax(abs(seconds - seconds.round())) < 0.05)
-    milliseconds = seconds.round() * 1e3 if whole else (seconds * 1e3).round()
+    steps = DAY * abs(np.diff(known))
+    step = typical_step(steps) or 0
+    mean = steps[abs(steps - step) < step / 2].mean() if step else 0
+    logged = _LOGGING_STEPS[abs(mean / _LOGGING_STEPS - 1) < _SAME_STEP]
+    if logged.size:
+        first = ((known[0] - epoch) * DAY).round()
+        even = first + logged[0] * ((seconds - first) / logged[0]).round()
+        seconds = np.where(abs(even - seconds) <= min(_FIVE_DECIMALS, step / 4), even, seconds)
+    milliseconds = (seconds * 1e3).round()
     moments = np.datetime64("1970-01-01") + milliseconds.astype("m8[ms]")
-    if calendar or logged or (step >= DAY and calendars.counted(moments).unit != "s"):
+    # A signal that merely lies in this range does not move in such steps.
+    if calendar or logged.size or (step >= DAY and calendars.counted(moments).unit != "s"):
         return Dated(moments, "serial days")
     return None
 

@@ -28,7 +28,7 @@ _BASE_UNITS = (
 _UNIT = f"(?:[pnuµμmchkMG]?(?:{_BASE_UNITS})|[pnuµμm]?[TFHS]|1)(?:\\^?-?[23²³])?"
 _KNOWN = re.compile(f"{_UNIT}(?:[/*· ]{_UNIT})*")
 _ENCLOSED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_BRACKETED = re.compile(r"(.+?)( ?)[(\[]([^()\[\]]{1,40})[)\]]")
+_BRACKETED = re.compile(r"(.+?)( ?)[(\[（]([^()\[\]（）]{1,40})[)\]）]")
 _ARGUMENT = re.compile(r"\d+|[kti](?: ?[-+] ?\d+)?")
 _INITIALS = re.compile(r"[A-Z][A-Z0-9]+x?")
 

@@ -15,7 +15,7 @@ from narxis.core.data.signals import listing, require_columns
 from narxis.core.errors import InvalidInput
 from narxis.tables.columns.axis import axes_among, axis_named
 from narxis.tables.columns.calendars import counted, from_one_origin
-from narxis.tables.columns.numbered_dates import dates_in, may_hold_dates
+from narxis.tables.columns.numbered_dates import dates_in
 from narxis.tables.columns.units import tidy_unit, unit_in
 from narxis.tables.limits import require_size
 from narxis.tables.options import NO_TIME
@@ -99,8 +99,7 @@ def _inline(source: Source, request: _Request, field: str) -> Record:
     )
     counters = {found.column for found in axes}
     record = _record(columns, axis, counters, None, request, field)
-    datable = record.time is not None and axis and (source.time or may_hold_dates(axis.column))
-    if datable and axis and (dated := dates_in(axis.column, columns[axis.column])):
+    if axis and record.time is not None and (dated := dates_in(axis.column, columns[axis.column])):
         stamps = counted(dated.moments)
         record = replace(record, time=stamps.values * stamps.seconds_per_unit, counted=False)
     return _with_units(record, {name: unit_in(name) for name in columns})

@@ -30,7 +30,7 @@ def read_text(data: bytes, options: ReadOptions) -> Cells:
     data = _with_plain_line_ends(data)
     head = _head(data, options.skip_rows + _HEAD_LINES)
     if _padded_with_commas(head, options):
-        data = _with_plain_line_ends(re.sub(rb"(?m)(?<!,),+$", b"", data))
+        data = _with_plain_line_ends(re.sub(rb"(?m)(?<!,),+ ?$", b"", data))
         head = _head(data, options.skip_rows + _HEAD_LINES)
     layout = layout_of(head, options)
     cells = Cells([], notes=list(layout.notes), settings=layout.settings)

@@ -10,10 +10,10 @@ from narxis.tables.columns.units import is_unit, seconds_in
 
 UNITS_LABEL = re.compile("(?:(?:y|v|vertical|eng|engineering) ?)?units?(?: label)?|uom|einheit")
 _NAMES_LABEL = re.compile("(?:trace|channel|tag|signal)(?: ?names?)?|names?")
-_REMARK_LABEL = re.compile(
-    "desc|descriptions?|descriptor|comments?|(?:data )?type|format|range|scale|offset|gain|span"
-    "|min(?:imum)?|max(?:imum)?|low|high|source|beschreibung"
+_WORDS_LABEL = re.compile(
+    "desc|descriptions?|descriptor|comments?|(?:data )?type|format|beschreibung"
 )
+_NUMBERS_LABEL = re.compile("range|scale|offset|gain|span|min(?:imum)?|max(?:imum)?|low|high")
 _CHANNEL_NUMBER = re.compile("[0-9]{1,3}")
 
 
@@ -67,8 +67,11 @@ def likely_header(above: list[Row], first: Row, numeric: list[int]) -> Header | 
     if not plain:
         return _with_units_below(rows[named[0] :], numeric) if named else None
     at = last = plain[-1]
-    while at and _annotates(rows[at], rows[at - 1], numeric):
-        at -= 1
+    for lower in range(last, 0, -1):
+        if not _annotates(rows[lower], rows[lower - 1], numeric):
+            break
+        if _numbers_them(rows[lower - 1], numeric) or lower - 1 in named:
+            at = at if _holds_pairs(rows[lower - 1]) else lower - 1
     # In a single column, nothing else tells a spoilt first sample from a name under a title.
     spoilt = len(numeric) == 1 and re.search(r"\d[.,]\d", rows[at].cells[numeric[0]])
     if at == last and at - 1 in plain and spoilt:
@@ -86,7 +89,8 @@ def header_among_settings(above: list[Row], first: Row) -> Header:
 
 def _annotates(row: Row, over: Row, numeric: list[int]) -> bool:
     """Whether a row that could name the columns only says more about those named over it."""
-    if _surely_units(row, numeric) and over.width >= row.width - 2 and _numbers_them(over, numeric):
+    timed = over.stop == row.start and seconds_in(row.cells[0]) and _holds_units(row, numeric)
+    if (timed or _surely_units(row, numeric)) and _numbers_them(over, numeric):
         return True
     if over.stop != row.start or not (names_columns(over, numeric) or _is_remark(over, numeric)):
         return False
@@ -112,12 +116,17 @@ def _numbers_them(row: Row, numeric: list[int]) -> bool:
 
 def _is_remark(row: Row, numeric: list[int]) -> bool:
     """Whether a row of the header says what it is: by a label, or as `low=0`."""
-    label = UNITS_LABEL.fullmatch(row.label) or _REMARK_LABEL.fullmatch(row.label)
-    # Names such as low, high and close are columns.
-    alone = not any(_REMARK_LABEL.fullmatch(cell.lower()) for cell in row.cells[1:])
-    labelled = row.width > 1 and label and alone
-    pairs = sum("=" in cell[1:] for cell in row.cells)
-    return not row.comment and bool((labelled and numeric[0] < 2) or 2 * pairs > row.width)
+    worded = UNITS_LABEL.fullmatch(row.label) or _WORDS_LABEL.fullmatch(row.label)
+    # Above other names, gain or low is itself a name.
+    numbered = (
+        _NUMBERS_LABEL.fullmatch(row.label) and row.width > 1 and not is_name(row.cells[1][:2])
+    )
+    labelled = row.width > 1 and numeric[0] < 2 and (worded or numbered)
+    return not row.comment and bool(labelled or _holds_pairs(row))
+
+
+def _holds_pairs(row: Row) -> bool:
+    return 2 * sum("=" in cell[1:] for cell in row.cells) > row.width
 
 
 def _with_units_below(rows: list[Row], numeric: list[int], known: int = 0) -> Header:

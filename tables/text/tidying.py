@@ -58,10 +58,11 @@ def _with_restarts_as_gaps(rows: pl.DataFrame, layout: Layout, notes: list[str])
     labels = {text.partition(mark)[0] for text in layout.heading}
     labels = {label for label in labels if label.strip() and not is_value(label.strip(' "'))}
     heading = line.is_in(layout.heading) | line.str.split(mark).list.first().is_in(list(labels))
-    reach = len(layout.heading)
-    near = pl.any_horizontal(
-        (line == layout.names_line).shift(by, fill_value=False) for by in range(-reach, reach)
+    names = pl.when(line == layout.names_line).then(pl.col("number").cast(pl.Int64))
+    distances = (
+        (fill - pl.col("number")).abs() for fill in (names.forward_fill(), names.backward_fill())
     )
+    near = pl.min_horizontal(distances) <= len(layout.heading)
     gap = mark.join(["NaN" if mark == " " else '""'] * len(layout.sample[-1]))
     kept = rows.filter(~(heading & near) | (line == layout.names_line))
     return kept.with_columns(line.replace(layout.names_line, gap))

@@ -52,6 +52,7 @@ SPELLINGS = {
     "serial months": ("Month", lambda k: serial(month(k)), MONTH),
     "serial months as time": ("time", lambda k: serial(month(k)), MONTH),
     "serial hours": ("time", lambda k: f"{serial(START) + k / 24:.5f}", 3600),
+    "serial seconds, by any name": ("when", lambda k: f"{serial(START) + k / 8640:.6f}", 10),
     "serial working days": ("date", lambda k: serial(working_day(k)), DAY),
     "MATLAB's days": ("time", lambda k: 737_791 + k / 144, 600),
     "year and month": ("Year,Month", lambda k: f"{month(k):%Y,%m}", MONTH),
@@ -92,6 +93,20 @@ def test_a_calendar_has_gaps_only_where_rows_are_absent(read, name, spell, perio
 def test_seconds_that_look_like_dates_stay_seconds(read, name, stamps):
     description = read(timed(name, stamps)).description
     assert (description.time.origin, description.sample_period) == (None, 1)
+
+
+def test_a_row_of_units_with_none_for_the_dates_leaves_them_dates(read):
+    table = read("date,y\n-,V\n197411,1\n197412,2\n197501,3\n")
+    assert table.description.sample_period == MONTH
+
+
+def test_a_meter_reading_in_the_range_of_dates_is_a_signal(read):
+    readings = 45_000 + np.random.default_rng(0).integers(0, 4, 100).cumsum()
+    assert list(signals(read(timed("energy", readings)))) == ["energy", "y"]
+
+
+def test_one_numbered_month_is_a_date_too(read):
+    assert read("month,y\n197401,5\n").description.time.origin == "1974-01-01T00:00:00"
 
 
 def test_one_lost_weekend_and_a_plant_that_stops_for_weekends_have_gaps(read):

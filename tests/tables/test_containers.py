@@ -144,6 +144,13 @@ def test_a_struct_of_logged_signals_gives_them_their_labels(read):
     assert (signals(table), table.description.sample_period) == ({"scope.u": U, "scope.y": Y}, 2)
 
 
+def test_scopes_of_one_signal_keep_their_paths_and_their_clocks(read):
+    fast = {"time": column([0, 1, 2, 3]), "signals": {"values": column(U)}}
+    slow = {"time": column([1, 3]), "signals": {"values": column([8, 9])}}
+    assert values(read(mat({"a": fast}))) == {"a.time": [0, 1, 2, 3], "a.signals.values": U}
+    assert signals(read(mat({"a": fast, "b": slow})))["b.signals.values"] == [None, 8, 8, 9]
+
+
 def test_structs_that_each_hold_a_signal_and_its_time_share_one_grid(read):
     table = read(mat({"u": {"t": [0, 1, 2, 3], "x": U}, "y": {"t": [1, 3], "x": [8, 9]}}))
     assert signals(table) == {"u.x": U, "y.x": [None, 8, 8, 9]}
@@ -179,6 +186,11 @@ def test_hdf5_attributes_give_units_scales_codes_and_the_period(read):
     table = read(content)
     assert (values(table), units(table)["y"]) == ({"u": U, "y": [2, None, 3, 4]}, "K")
     assert table.description.sample_period == 0.02
+
+
+def test_hdf5_datasets_may_each_have_their_own_rate(read):
+    table = read(hdf5({"u": U, "y": [8, 9]}, {"u": {"dt": 0.5}, "y": {"dt": 1}}))
+    assert signals(table) == {"u": U, "y": [8, 8, 9, 9]}
 
 
 def test_hdf5_may_hold_a_table_or_stamps_as_text(read):

@@ -104,6 +104,13 @@ def test_channels_at_different_rates_are_not_put_side_by_side(read, refusal):
     assert values(read(text, columns="y", sample_period=0.5)) == {"y": Y}
 
 
+@pytest.mark.parametrize(
+    ("top", "names"), [("sep=,", ["SECONDS", "y"]), ("Operator,Kim", ["gain", "y"])]
+)
+def test_names_that_could_be_units_or_labels_are_names_below_a_setting(read, top, names):
+    assert list(read(f"{top}\n{','.join(names)}\n" + body("{t},{y}")).columns) == names
+
+
 def test_a_label_on_the_first_rows_of_data_does_not_make_them_settings(read):
     assert values(read("event,u,y\nstart" + body(",{u},{y}"))) == {"u": U, "y": Y}
 
@@ -111,6 +118,10 @@ def test_a_label_on_the_first_rows_of_data_does_not_make_them_settings(read):
 @pytest.mark.parametrize("name", ["y(k)", "x[0]", "x(1)", "S1(CO)", "CO(GT)", "A/F", "Dev0/Ai0"])
 def test_brackets_and_slashes_may_hold_no_unit(read, name):
     assert units(read(f"{name}\n1\n2\n")) == {name: None}
+
+
+def test_brackets_may_be_full_width(read):
+    assert units(read("温度（°C）\n1\n2\n")) == {"温度（°C）": "°C"}
 
 
 def test_a_header_that_comes_again_ends_a_stretch(read):

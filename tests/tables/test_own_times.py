@@ -103,6 +103,11 @@ def test_a_historians_units_quality_switches_and_words(read):
     assert (units(table)["Flow"], "'Mode'" in notes(table)) == ("m3/h", True)
 
 
+def test_a_tag_is_one_whatever_its_spaces(read):
+    text = long({"air flow": {0: 1, 1: 2}, "y": {0: 3, 1: 4}}).replace(" ", "\u00a0", 1)
+    assert signals(read(text)) == {"air flow": [1, 2], "y": [3, 4]}
+
+
 def test_two_columns_may_name_a_series_together(read):
     keys = [(q, c, i) for c in ("DE", "FR") for i in ("gdp", "cpi") for q in (1, 2)]
     rows = (f"{c},{i},2020-Q{q},{k}\n" for k, (q, c, i) in enumerate(keys))
@@ -133,8 +138,18 @@ def test_a_named_tag_spreads_every_column(read):
             ["u", "lab"],
         ),
         ("time,u,run_time,y\n" + "".join(f"{k},1,{k + 5},2\n" for k in range(20)), ["u", "y"]),
+        (
+            "time,valve,value\n"
+            + "".join(f"{k},{'aabab'[k % 5] if k % 2 else 'a'},1\n" for k in range(20)),
+            ["value"],
+        ),
+        (
+            "time,mode,set value,real value\n"
+            + "".join(f"{k // 2},{'ab'[k % 2]},1,2\n" for k in range(20)),
+            ["set value", "real value"],
+        ),
     ],
-    ids=["a state", "experiments", "a rare sample", "a second clock"],
+    ids=["a state", "experiments", "a rare sample", "a second clock", "a switch", "two values"],
 )
 def test_a_wide_table_is_left_as_it_is(read, text, names):
     table = read(text)
