@@ -1,10 +1,14 @@
 """Find the signals in a MATLAB file of any version: in arrays, structs, tables and objects."""
 
 import math
+import os
+import struct
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -24,9 +28,12 @@ from narxis.tables.binary.matlab_series import (
     timeseries_signals,
 )
 from narxis.tables.binary.variables import Contents, Variable
-from narxis.tables.limits import MAX_CELLS, require_at_most
+from narxis.tables.limits import MAX_CELLS, MAX_DECOMPRESSED_BYTES, require_at_most
 
 _PLAIN_CLASSES = ("double", "single", "int", "uint", "logical", "complex")
+_HEADER_BYTES, _COMPRESSED = 128, 15
+# Enough of a zlib stream for its code tables and the first tag.
+_START_BYTES = 1024
 _REMEDY = "save its signals as plain vectors, a timeseries or a timetable"
 # A longer list is data that was not put in a matrix, rather than a list of signals.
 _MOST_ELEMENTS = 200
@@ -38,6 +45,9 @@ def convert(conversion: Conversion) -> Details:
     if h5py.is_hdf5(conversion.source):
         with h5py.File(conversion.source) as file:
             require_whole_and_small(file)
+    else:
+        size = _unpacked_size(Path(conversion.source))
+        require_at_most(size, MAX_DECOMPRESSED_BYTES, "bytes when decompressed")
     listed = whosmat(conversion.source)
     sizes = (math.prod(shape) for shape, kind in listed.values() if kind != "sparse")
     require_at_most(sum(sizes), MAX_CELLS, "values")
@@ -46,6 +56,20 @@ def convert(conversion: Conversion) -> Details:
     for name, value in _loaded(conversion.source, listed, search.contents):
         search.contents.variables += search.variables(name, value)
     return search.contents.saved(conversion.plain)
+
+
+def _unpacked_size(path: Path) -> int:
+    """As the compressed variables declare it. A struct's shape does not show what it holds."""
+    total = 0
+    with path.open("rb") as file, suppress(struct.error, zlib.error):
+        order = {b"IM": "<", b"MI": ">"}.get(file.read(_HEADER_BYTES)[-2:])
+        while order:
+            kind, size = struct.unpack(f"{order}II", file.read(8))
+            start = file.read(min(size, _START_BYTES))
+            if kind == _COMPRESSED:
+                total += struct.unpack(f"{order}II", zlib.decompressobj().decompress(start, 8))[1]
+            file.seek(size - len(start), os.SEEK_CUR)
+    return total
 
 
 def _loaded(

@@ -6,6 +6,7 @@ import random
 import struct
 import tracemalloc
 import zipfile
+import zlib
 
 import h5py
 import numpy as np
@@ -207,6 +208,12 @@ def _matlab_73_declaring():
     return buffer.getvalue()
 
 
+def _matlab_struct_declaring(size):
+    content = mat({"run": {"y": np.ones(3)}})
+    packed = zlib.compress(struct.pack("<II", 14, size) + content[136:])
+    return content[:128] + struct.pack("<II", 15, len(packed)) + packed
+
+
 BOMBS = {
     "gzip": lambda: gzip.compress(b"1" * 2**20) * 64,
     "npy": lambda: _declaring((10**7, 10**3)),
@@ -215,6 +222,7 @@ BOMBS = {
     "far corner of a sheet": lambda: workbook(A={(0, 0): 1, (1_048_575, 16_383): 1}),
     "mat": lambda: _matlab_declaring(2**31 - 1),
     "hdf5": lambda: hdf5({"y": {"shape": (10**10,), "dtype": "f8", "compression": "gzip"}}),
+    "mat struct": lambda: _matlab_struct_declaring(2**32 - 8),
     "mat 7.3": _matlab_73_declaring,
     "tdms": lambda: tdms({f"Run/x{at}": [1.0, 2.0] for at in range(limits.MAX_COLUMNS + 1)}),
     "parquet": lambda: parquet({f"x{at}": [1] for at in range(limits.MAX_COLUMNS + 1)}),
