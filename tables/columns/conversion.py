@@ -80,12 +80,28 @@ def _as_dates(cells: Cells, column: Column, first: bool, options: ReadOptions) -
 
 def _with_dates_joined(cells: Cells, columns: list[Column]) -> list[Column]:
     stamped = [column for column in columns if column.values.dtype.is_temporal()]
+    hours = [column for column in columns if _holds_hours(column)]
+    if len(stamped) == len(hours) == 1 and _repeats(stamped[0].values):
+        elapsed = (hours[0].values * 3600e6).cast(pl.Int64).cast(pl.Duration("us"))
+        if (whole := dates.joined(stamped[0].values, elapsed)) is not None:
+            cells.notes.append(f"The hours in {hours[0].name!r} were added to {stamped[0].name!r}.")
+            cells.counters.add(hours[0].name)
+            return [replace(c, values=whole) if c is stamped[0] else c for c in columns]
     for date, clock in (stamped, stamped[::-1]) if len(stamped) == 2 else ():
         if (whole := dates.joined(date.values, clock.values)) is not None:
             cells.notes.append(f"The times in {clock.name!r} were added to {date.name!r}.")
             kept = [column for column in columns if column is not clock]
             return [replace(c, values=whole) if c is date else c for c in kept]
     return columns
+
+
+def _repeats(stamps: pl.Series) -> bool:
+    return stamps.head(_ROWS_JUDGED).is_duplicated().any()
+
+
+def _holds_hours(column: Column) -> bool:
+    named = column.name.lower() in ("hour", "hr", "stunde") and column.values.dtype.is_numeric()
+    return named and column.values.is_between(0, 24).all()
 
 
 def _with_dates_assembled(cells: Cells, columns: list[Column]) -> list[Column]:

@@ -1,5 +1,6 @@
 """Turn the cells that a reader found into a table of numbers with its description."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -96,6 +97,7 @@ def _table(
         name = axes[0].column
         if not options.blank_rows:
             columns = _without_empty_rows(columns, name, cells.notes)
+        roles |= dict.fromkeys(_copies_of(columns[name], columns), "index")
         others = [column for column in columns.values() if column.name not in roles]
         columns[name], axis, period = clocked(
             cells, columns[name], axes[0], [*others, *(column.values for column in words)]
@@ -129,6 +131,13 @@ def _table(
         reading=Reading(**cells.reading, notes=cells.notes),
     )
     return Table(description, {name: column.values for name, column in columns.items()})
+
+
+def _copies_of(time: Measured, columns: dict[str, Measured]) -> list[str]:
+    """With no header, an oscilloscope writes the time again beside each channel."""
+    alike = (c for c in columns.values() if c is not time and c.extremes == time.extremes)
+    unnamed = (column for column in alike if re.fullmatch(r"c\d+", column.name))
+    return [column.name for column in unnamed if np.array_equal(column.values, time.values)]
 
 
 def _without_empty_rows(

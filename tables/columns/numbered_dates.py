@@ -48,7 +48,7 @@ def _serial_epoch(value: float) -> int | None:
 
 def may_be_date(number: object) -> bool:
     """A quick look at one of a column's values, which most columns fail."""
-    return isinstance(number, int | float) and _YEARS[0] * 10 <= number < _YEARS[1] * 1e10
+    return isinstance(number, int | float) and _YEARS[0] <= number < _YEARS[1] * 1e10
 
 
 def named_as_date(name: str) -> bool:
@@ -66,6 +66,8 @@ def dates_in(name: str, values: Floats) -> Dated | None:
     calendar, steps = bool(_CALENDAR_NAME.fullmatch(words)), np.diff(known)
     if not calendar and max(np.sum(steps >= 0), np.sum(steps <= 0)) <= _MOSTLY * steps.size:
         return None
+    if known[0] < _YEARS[1]:
+        return _pointed(values, known)
     return _packed(values, known, words, calendar) or _serial(values, known, calendar)
 
 
@@ -90,6 +92,14 @@ def _packed(values: Floats, known: Floats, words: str, calendar: bool) -> Dated 
         return None
     as_dates = calendars.counted(dated.moments).values
     return dated if calendar or _uneven_steps(as_dates) < _uneven_steps(values) else None
+
+
+def _pointed(values: Floats, known: Floats) -> Dated | None:
+    """1974.1 to 1974.4, or 1974.01 to 1974.12. Only the turn of a year shows them to be dates."""
+    for scale in (10, 100):
+        if np.allclose(known * scale, (known * scale).round(), rtol=0, atol=1e-6):
+            return _packed((values * scale).round(), (known * scale).round(), "", False)
+    return None
 
 
 def _uneven_steps(values: Floats) -> int:

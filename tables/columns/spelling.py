@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from narxis.tables.options import ReadOptions, listed
 
 _MISSING = ("", "NA", "N/A", "NaN", "-NaN", "null", "None", "#N/A", "#NV", "<NA>", "NaT")
+_MISSING_IN_ANY_CASE = {form for mark in _MISSING for form in (mark, mark.lower(), mark.upper())}
 _MISSING_IN_STATISTICS = (".", "..", "...", "…", ":", "?")
 _MARKS = {"point": (r"\.", ","), "comma": (",", r"\.")}
 GROUPING_SPACES = "[ \u00a0\u202f\u2009'\u2019]"
@@ -74,8 +75,7 @@ REMARKS = re.compile("comment|remark|note", re.IGNORECASE)
 
 
 def missing_marks(options: ReadOptions) -> set[str]:
-    spelled = (form for mark in _MISSING for form in (mark, mark.lower(), mark.upper()))
-    return {*spelled, *_MISSING_IN_STATISTICS, *listed(options.missing)}
+    return {*_MISSING_IN_ANY_CASE, *_MISSING_IN_STATISTICS, *listed(options.missing)}
 
 
 def is_value(cell: str) -> bool:

@@ -79,7 +79,8 @@ def _with_plain_line_ends(data: bytes) -> bytes:
 
 def _padded_with_commas(head: list[str], options: ReadOptions) -> bool:
     """A spreadsheet that took decimal commas for separators evens out the lines with more."""
-    suspect = any(line.endswith(",") and ";" in line for line in head)
+    text = "\n".join([*head, ""])
+    suspect = ";" in text and ",\n" in text
     return suspect and delimiter_of(head, options) == "semicolon"
 
 

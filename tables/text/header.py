@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from narxis.core.errors import InvalidInput
 from narxis.tables.columns.axis import named_as_time, words_of
-from narxis.tables.columns.spelling import COMMENT, is_name, is_value, some
+from narxis.tables.columns.spelling import COMMENT, STAMP, is_name, is_value, some
 from narxis.tables.columns.units import is_unit, seconds_in
 
 UNITS_LABEL = re.compile("(?:(?:y|v|vertical|eng|engineering) ?)?units?(?: label)?|uom|einheit")
@@ -76,6 +76,10 @@ def likely_header(above: list[Row], first: Row, numeric: list[int]) -> Header | 
     spoilt = len(numeric) == 1 and re.search(r"\d[.,]\d", rows[at].cells[numeric[0]])
     if at == last and at - 1 in plain and spoilt:
         at = last = at - 1
+    # Among dates, a first cell with no digit is a label, as in `Release date,12-05-2023`.
+    dated = bool(first.cells and STAMP.fullmatch(first.cells[0][:100]))
+    while dated and last + 1 < len(rows) and re.fullmatch(r"\D{3,}", rows[last + 1].cells[0]):
+        last += 1
     return _with_units_below(rows[at:], numeric, last - at)
 
 

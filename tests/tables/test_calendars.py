@@ -36,6 +36,9 @@ SPELLINGS = {
     "Q1 1974": ("obs", lambda k: f"Q{k % 4 + 1} {1974 + k // 4}", 3 * MONTH),
     "1974:1": ("obs", lambda k: f"{1974 + k // 4}:{k % 4 + 1}", 3 * MONTH),
     "19741": ("quarter", lambda k: f"{1974 + k // 4}{k % 4 + 1}", 3 * MONTH),
+    "1974.1": ("date", lambda k: f"{1974 + k // 4}.{k % 4 + 1}", 3 * MONTH),
+    "1974.01": ("date", lambda k: f"{month(k):%Y.%m}", MONTH),
+    "date and hour": ("date,hour", lambda k: f"{START + timedelta(k / 24):%F,%H}", 3600),
     "1974-S1": ("date", lambda k: f"{1974 + k // 2}-S{k % 2 + 1}", 6 * MONTH),
     "1974M01": ("date", lambda k: f"{month(k):%YM%m}", MONTH),
     "01/1974": ("date", lambda k: f"{month(k):%m/%Y}", MONTH),
@@ -87,6 +90,7 @@ def test_a_calendar_has_gaps_only_where_rows_are_absent(read, name, spell, perio
         ("time", range(45_000, 45_100)),
         ("time (s)", [197_411, 197_412, 197_501, 197_502, 197_503]),
         ("timestamp", range(1_801_011_200, 1_801_011_300)),
+        ("t", range(1974, 2050)),
         ("date", range(20_200_101, 20_200_140)),
     ],
 )
@@ -107,6 +111,11 @@ def test_a_meter_reading_in_the_range_of_dates_is_a_signal(read):
 
 def test_one_numbered_month_is_a_date_too(read):
     assert read("month,y\n197401,5\n").description.time.origin == "1974-01-01T00:00:00"
+
+
+def test_facts_about_a_series_may_stand_between_its_name_and_its_dates(read):
+    table = read("Series,GDP\nRelease date,12-05-2023\nNotes,\n1955 Q1,5\n1955 Q2,6\n1955 Q3,4\n")
+    assert (signals(table), table.description.sample_period) == ({"GDP": [5, 6, 4]}, 3 * MONTH)
 
 
 def test_one_lost_weekend_and_a_plant_that_stops_for_weekends_have_gaps(read):

@@ -40,6 +40,7 @@ LAYOUTS = {
         ),
         {"c1": None, "c2": None},
     ),
+    "the time beside each channel": (body("{t},{u},{t},{y}"), {"c2": None, "c4": None}),
     "channels over a row that repeats": (
         "Record Length,Analog:120\nSource,CH1,CH2\nSecond,Value,Value\n" + body("{t},{u},{y}"),
         {"CH1": None, "CH2": None},
