@@ -22,11 +22,13 @@ from narxis.client.references import JobReference, ModelReference, job_id_of, mo
 from narxis.client.replies import Dataset, StoredModel
 from narxis.core.errors import InvalidInput
 from narxis.core.schema.export import ExportFormat
+from narxis.core.schema.fleet import ModelPage, ModelSummary
 from narxis.core.schema.insight import Insight
 from narxis.core.schema.job import Job, JobPage, JobStatus
 from narxis.core.schema.linear import Linearization
 from narxis.core.schema.prediction import Prediction
 from narxis.core.schema.result import Result
+from narxis.core.schema.validation import Verdict
 from narxis.library.arguments.columns import Columns, Table
 from narxis.library.arguments.options import PredictOptions, roles_in, spelled_out
 from narxis.library.arguments.plain import as_json
@@ -41,6 +43,7 @@ _MOST_INLINE_VALUES = 20_000
 _JSON = {"Content-Type": "application/json"}
 
 Reply = TypeVar("Reply", bound=BaseModel)
+Page = TypeVar("Page", JobPage, ModelPage)
 OnProgress = Callable[[Job], object]
 
 
@@ -141,14 +144,25 @@ class Client:
         labels: Mapping[str, str] | None = None,
     ) -> Iterator[Job]:
         """Newest first, fetched a page at a time."""
-        pairs = [f"{name}:{value}" for name, value in (labels or {}).items()]
-        params: dict[str, Any] = {"status": status, "algorithm": algorithm, "label": pairs}
-        while True:
-            page = _read(JobPage, self._connection.send("GET", "/v1/jobs", params=params))
+        filters = {"status": status, "algorithm": algorithm, "label": _pairs(labels)}
+        for page in self._pages(JobPage, "/v1/jobs", filters):
             yield from page.items
-            if page.next_cursor is None:
-                return
-            params["cursor"] = page.next_cursor
+
+    def models(
+        self,
+        *,
+        job_id: str | None = None,
+        parent_id: str | None = None,
+        verdict: Verdict | None = None,
+        runner_up: bool | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> Iterator[ModelSummary]:
+        """Newest first, fetched a page at a time."""
+        filters = {"job_id": job_id, "parent_id": parent_id, "verdict": verdict}
+        for page in self._pages(
+            ModelPage, "/v1/models", {**filters, "runner_up": runner_up, "label": _pairs(labels)}
+        ):
+            yield from page.items
 
     def upload(self, table: Table | Columns, **read_options: Any) -> Dataset:
         """Store a file as it is, or arrays in binary. `read_options` overrule how it is read."""
@@ -160,9 +174,19 @@ class Client:
     def model(self, model_id: ModelReference) -> StoredModel:
         return _read(StoredModel, self._connection.send("GET", _model_path(model_id)))
 
-    def import_model(self, model: ModelSource) -> StoredModel:
+    def model_summary(self, model_id: ModelReference) -> ModelSummary:
+        """Its job, parent, labels and verdict."""
+        return _read(ModelSummary, self._connection.send("GET", _model_path(model_id, "summary")))
+
+    def import_model(
+        self, model: ModelSource, labels: Mapping[str, str] | None = None
+    ) -> StoredModel:
         """Store a model or a result's, its exported JSON as a file or a dict, or equations."""
-        return self._post(StoredModel, "/v1/models", importable(model), repeatable=False)
+        body, params = as_json(importable(model)), {"label": _pairs(labels)}
+        reply = self._connection.send(
+            "POST", "/v1/models", body, headers=_JSON, params=params, repeatable=False
+        )
+        return _read(StoredModel, reply)
 
     def predict(
         self,
@@ -196,8 +220,9 @@ class Client:
         path = _model_path(model_id, "export")
         return self._connection.send("GET", path, params={"format": format, **options}).text
 
-    def delete_job(self, job_id: JobReference) -> None:
-        self._connection.send("DELETE", _job_path(job_id))
+    def delete_job(self, job_id: JobReference, cascade: bool = False) -> None:
+        """With `cascade`, its models go too, and the datasets that no other job names."""
+        self._connection.send("DELETE", _job_path(job_id), params={"cascade": cascade})
 
     def delete_model(self, model_id: ModelReference) -> None:
         self._connection.send("DELETE", _model_path(model_id))
@@ -206,16 +231,22 @@ class Client:
         named = dataset_id.id if isinstance(dataset_id, Dataset) else dataset_id
         self._connection.send("DELETE", _path("datasets", named))
 
+    def _pages(self, kind: type[Page], path: str, params: dict[str, Any]) -> Iterator[Page]:
+        while True:
+            yield (page := _read(kind, self._connection.send("GET", path, params=params)))
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
     def _post(
         self,
         kind: type[Reply],
         path: str,
         body: object,
         headers: Mapping[str, str] | None = None,
-        repeatable: bool = True,
     ) -> Reply:
         content, headers = as_json(body), {**_JSON, **(headers or {})}
-        reply = self._connection.send("POST", path, content, headers=headers, repeatable=repeatable)
+        reply = self._connection.send("POST", path, content, headers=headers)
         return _read(kind, reply)
 
     def _upload(self, body: bytes | Path, params: Mapping[str, Any]) -> Dataset:
@@ -298,3 +329,7 @@ def _path(collection: str, identifier: str, action: str = "") -> str:
 def _read(kind: type[Reply], response: httpx.Response) -> Reply:
     """A later service may add fields."""
     return kind.model_validate_json(response.content, extra="ignore")
+
+
+def _pairs(labels: Mapping[str, str] | None) -> list[str]:
+    return [f"{name}:{value}" for name, value in (labels or {}).items()]

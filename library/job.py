@@ -1,6 +1,5 @@
 """A job in this process, from a caller's data and options."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ from narxis.core.errors import InvalidInput
 from narxis.core.job.identify import identify
 from narxis.core.job.options import JobOptions
 from narxis.core.job.problem import Problem
+from narxis.core.machine import cores
 from narxis.core.progress.observer import Observer
 from narxis.core.schema.result import Result
 from narxis.library.arguments.options import roles_in, spelled_out
@@ -43,15 +43,10 @@ class LocalJob(NamedTuple):
             raise InvalidInput(
                 "threads: Give 1 or more, or leave it out for every core.", "threads"
             )
-        return identify(self.problem, observer, threads or _cores())
+        return identify(self.problem, observer, threads or cores())
 
 
 def checked_options(fields: Mapping[str, Any]) -> JobOptions:
     for name in _OF_THE_SERVICE & fields.keys():
         raise InvalidInput(f"{name}: Only a job on a service has this option.", name)
     return validated(JobOptions, fields)
-
-
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return cores or 1

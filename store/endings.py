@@ -1,7 +1,7 @@
 """The one way in which a job reaches a final state."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, get_args
 
@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, case, delete, insert, select, upda
 
 from narxis.core.schema.job import JobError, JobStatus
 from narxis.core.schema.result import Result, StopReason
-from narxis.core.schema.validation import Verdict
+from narxis.core.schema.validation import Validation, Verdict
 from narxis.store.database import AnyRow, Now
 from narxis.store.job_view import VIEW_COLUMNS, view_of
 from narxis.store.models import NewModel, add_models
@@ -18,8 +18,8 @@ from narxis.store.statistics import tally
 from narxis.store.tables import FORMAT_VERSION, checkpoints, jobs, new_id, results
 
 
-def _worst_verdict(result: Result) -> Verdict | None:
-    verdicts = [one.validation.verdict for one in result.equations if one.validation]
+def _worst_verdict(validations: Iterable[Validation | None]) -> Verdict | None:
+    verdicts = [one.verdict for one in validations if one]
     return max(verdicts, key=get_args(Verdict).index, default=None)
 
 
@@ -44,11 +44,16 @@ class Ending:
     def of_job(cls, result: Result) -> Self:
         """Gives the model and each runner-up an id of its own."""
         model_id, choice = new_id(), result.choice
-        models = [NewModel(model_id, result.model.model_dump_json(), _worst_verdict(result))]
+        verdict = _worst_verdict(one.validation for one in result.equations)
+        models = [NewModel(model_id, result.model.model_dump_json(), verdict)]
         if choice is not None:
             runners = []
             for runner in choice.runners_up:
-                models.append(NewModel(new_id(), runner.model.model_dump_json(), runner_up=True))
+                document, verdict = (
+                    runner.model.model_dump_json(),
+                    _worst_verdict(runner.validations),
+                )
+                models.append(NewModel(new_id(), document, verdict, runner_up=True))
                 runners.append(runner.model_copy(update={"model_id": models[-1].id}))
             choice = choice.model_copy(update={"runners_up": runners})
         run = cls.of_run(result.model_copy(update={"model_id": model_id, "choice": choice}))

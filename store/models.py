@@ -3,12 +3,11 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from narxis.core.schema.base import Report
+from narxis.core.schema.fleet import ModelPage, ModelSummary
 from narxis.core.schema.model import Model
 from narxis.core.schema.validation import Verdict
 from narxis.store.database import AnyRow, Database, Now
@@ -18,31 +17,6 @@ from narxis.store.owners import charge
 from narxis.store.paging import Window, page_of
 from narxis.store.settings import Settings
 from narxis.store.tables import model_labels, models, new_id, require_id
-
-
-class ModelSummary(Report):
-    """Enough of a model to know it by, and where it came from."""
-
-    id: str
-    created_at: datetime
-    equations: list[str]
-    job_id: str | None = None
-    """The job that made it, which may have been deleted since. Null for an imported model."""
-    parent_id: str | None = None
-    """The model that it is a refit of."""
-    labels: dict[str, str] = {}
-    """Those of its job, or those that it was imported with."""
-    verdict: Verdict | None = None
-    """The worst of its equations'. Null for a runner-up or an imported model."""
-    runner_up: bool = False
-    """True if its job considered it and chose another."""
-
-
-class ModelPage(Report):
-    """Models, newest first."""
-
-    items: list[ModelSummary]
-    next_cursor: str | None = None
 
 
 class ModelFilter(NamedTuple):

@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL
 
-from narxis.store.machine import cores, memory_bytes
+from narxis.core.machine import cores, memory_bytes
 
 _BROKER_SCHEMES = ("redis://", "rediss://", "redis+socket://", "memory://")
 _SHORTEST_WEBHOOK_KEY = 24

@@ -27,6 +27,8 @@ FINAL_ROWS = 100_000
 _SEARCHED_VALUES, _FEWEST_SEARCHED_ROWS = 8_000, 2_000
 """Rows x outputs that a fold is trained on, at effort 1."""
 _ROWS_PER_ROW = 4
+_FAR_MORE, _LONGEST_FIT = 4, 40
+"""With so many times the rows that it was chosen on, a net can afford half as many units again."""
 _LOST = 10.0
 """One long run has gone astray if its squared error is so many times that of short ones."""
 _RUNS_AWAY = 2.0
@@ -99,6 +101,12 @@ class Course:
         size = (net.weights.size + net.ridges.size + net.gain.size) * self.wiring.outputs
         samples = self.sampled(self.frame, min(MOST_SLOPES / size, FINAL_ROWS))
         further = self.advanced(self.carried_over(net, samples, stage).whitened(), stage)
+        units = len(net.ridges)
+        if units and samples.rows >= _FAR_MORE * trained.samples.rows:
+            more = Stage(0, stage.strength / _FAR_MORE, _LONGEST_FIT)
+            rng = np.random.default_rng(units)
+            grown = further.whitened().grown(net.shapes[: (units + 1) // 2].tolist(), rng)
+            further = self.advanced(grown, more)
         after = finished(further, self.window, tracking=True)
         error = step_error if self.predicts else run_error
         return min(after, before, key=lambda network: error(network, samples.frame))

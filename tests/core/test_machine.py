@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from narxis.store.machine import cores, memory_bytes
+from narxis.core.machine import cores, memory_bytes
 
 LIMIT = 300_000_000
 VERSION_1 = {
