@@ -2,6 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 PEERS := sysidentpy==0.9.0 fastcan==0.6.0 threadpoolctl
+NEURAL_PEERS := torch==2.13.0 jax-sysid==1.1.0 deepSI==0.4.4
 
 .PHONY: install run test lint faults bench pins
 
@@ -29,7 +30,7 @@ lint: .venv/.installed-dev
 faults: .venv/.installed-dev
 	NARXIS_FAULT_JOBS=500 $(BIN)/pytest tests/faults $(ARGS)
 
-bench: .venv/.installed-dev .venv-peers/.installed
+bench: .venv/.installed-dev .venv-peers/.installed $(if $(filter neural,$(or $(ARGS),neural)),.venv-neural/.installed)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Rewrites constraints.txt from what is installed.
@@ -54,4 +55,9 @@ $(BIN)/pip:
 .venv-peers/.installed:
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet $(PEERS)
+	@touch $@
+
+.venv-neural/.installed:
+	$(PYTHON) -m venv .venv-neural
+	.venv-neural/bin/pip install --quiet $(NEURAL_PEERS)
 	@touch $@

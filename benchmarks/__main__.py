@@ -13,6 +13,8 @@ MODULES = {
     "service": "service.overview",
     "logs": "accuracy.logs",
     "auto": "accuracy.auto",
+    "best": "accuracy.best",
+    "neural": "speed.neural",
 }
 
 if __name__ == "__main__":

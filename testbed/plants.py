@@ -34,3 +34,12 @@ def linear_system(rows: int) -> dict[str, np.ndarray]:
     for k in range(2, rows):
         y[k] += 0.6 * y[k - 1] + u[k - 2]
     return {"u": u, "y": y}
+
+
+def wiener_hammerstein(rows: int, seed: int = 0, noise: float = 0.003) -> dict[str, np.ndarray]:
+    """A sharp saturation between two filters, which no short polynomial describes."""
+    rng = np.random.default_rng(seed)
+    u = np.repeat(rng.uniform(-2, 2, rows), 3)[:rows]
+    inner = np.tanh(2 * lfilter([0, 0.3], [1, -0.7], u) + 0.4)
+    y = lfilter([0, 0.2, 0.1], [1, -1.4, 0.7], inner)
+    return {"u": 50 + 10 * u, "y": 300 + 20 * (y + rng.normal(0, noise, rows))}

@@ -12,9 +12,11 @@ from narxis.core.model.predict import predict_arrays
 from narxis.core.schema.export import ExportOptions
 from narxis.core.schema.notation import name_text
 from narxis.core.schema.prediction import PredictOptions
+from tests.core.model.networks import NETWORKS, STATE_SPACE
 from tests.core.model.reference import COUPLED, NOISY, random_columns, typed
+from tests.programs import octave
 
-ROWS, WARMUP = 80, 5
+ROWS, WARMUP = 80, 7
 ODD_INPUT = '*/ """ \'); disp(1) % {0} ??/ \\'
 ODD_OUTPUT = "Température (°C)\u2028# \\x41 `\\input{x}$"
 MODELS = {
@@ -33,6 +35,7 @@ MODELS = {
             },
         },
     ),
+    **NETWORKS,
     "static": typed("y(k) = -2*u(k)"),
     "odd names": typed(
         f"{name_text(ODD_OUTPUT)}(k) = 0.5*{name_text(ODD_OUTPUT)}(k-1) + {name_text(ODD_INPUT)}(k)"
@@ -121,8 +124,7 @@ def test_octave_code_matches_the_free_run(model, tmp_path):
         f"y = m.simulate(d(:, 1:{count}), y0); save('-ascii', '-double', 'y.txt', 'y');"
         r"printf('%s\n', m.inputs{:}, m.outputs{:});"
     )
-    command = ["octave", "--no-gui", "--norc", "--no-history", "--quiet", "--eval", script]
-    printed = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+    printed = octave(script, tmp_path)
     assert_allclose(np.loadtxt(tmp_path / "y.txt", ndmin=2), wanted, rtol=1e-9, atol=1e-12)
     assert printed.decode().split("\n")[:-1] == model.inputs + model.outputs
 
@@ -134,3 +136,20 @@ def test_latex_reads_as_mathematics_and_escapes_names():
         r"\right|^{2} + 3 + 1\,\text{e}(k) \\",
         r"    &\quad + 1\,y_{1}(k-1)\,e(k-2)",
     ]
+
+
+def test_latex_sets_greek_names_units_and_matrices():
+    model = typed("`Δθ`(k) = `ΑΒ流量`(k)", units={"Δθ": "µΩ"})
+    assert export(model, ExportOptions(format="latex")).text.splitlines()[2::2] == [
+        r"  \text{$\Delta$$\theta$}(k) &= 1\,\text{AB[U+6D41][U+91CF]}(k)",
+        r"with $\text{$\Delta$$\theta$}$ in µ$\Omega$.",
+    ]
+    text = export(STATE_SPACE, ExportOptions(format="latex")).text
+    assert r"x(k+1) &= A\,x(k) + B\,v(k) + b + V\,g(W [x; v; 1])" in text
+    assert text.count(r"\begin{array}") == 9
+
+
+@pytest.mark.parametrize("body", ["sign(u(k))", "pos(u(k))"])
+def test_python_code_passes_nan_on(body):
+    step = python_module(typed(f"y(k) = {body}"))["step"]
+    assert np.isnan(step({"u": [np.nan]}, {}, 0)["y"])
