@@ -11,7 +11,8 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.taming import box_of
 from narxis.core.errors import InvalidInput
 from narxis.core.judging.choice import EXACT_ERROR, Entry
-from narxis.core.judging.horizon import measure_text
+from narxis.core.judging.horizon import TRACKING, measure_text
+from narxis.core.preparation.check.integrator import unpinned_findings
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.data_check import Finding
@@ -70,48 +71,31 @@ class Best(NetworkSearch):
     def search(self, task: Task, monitor: Monitor) -> Proposal:
         if self.start:
             return self._refitted(task, blend_of(self.start, task.frame.names), monitor)
+        return self._searched(task, monitor)
+
+    def _searched(self, task: Task, monitor: Monitor) -> Proposal:
         equation = self._equation(task, monitor.part("equation", 0, _EQUATION))
         judged, unseen = equation.choice, equation.unseen
         assert judged
         if monitor.stopped() or unseen is None or judged.held_out_rrse <= EXACT_ERROR:
             return _scored(equation, judged.held_out_rrse)
         trial = trial_of(task, max(unseen.warmup, 1), self.effort, equation.horizon)
+        folds = sum(bool(fold.held_out) for fold in trial.folds)
+        equations, frame = [model for _, model in unseen.runs[:folds]], task.frame
+        # An integrator that cannot follow even one block strays without limit on a longer run.
+        if (
+            frame.integrating
+            and not task.treatments.integrator
+            and trial.all_errors(equations).mean() > TRACKING
+        ):
+            unpinned = replace(task, frame=replace(frame, integrating=frozenset()))
+            proposal = self._searched(unpinned, monitor.part("unpinned", _EQUATION, 1))
+            outputs = [frame.names[output] for output in sorted(frame.integrating)]
+            return proposal._replace(findings=(*proposal.findings, *unpinned_findings(outputs)))
         field = Field.raced(task, trial, self.effort, monitor.part("race", _EQUATION, _RACES))
         most = _MEMBERS if len(trial.folds) > 1 else _MEMBERS_ON_LONG_RECORDS
-        folds = sum(bool(fold.held_out) for fold in trial.folds)
-        contest = Contest(trial, [model for _, model in unseen.runs[:folds]], field.members(most))
-        winner, *others = contest.ranked(judged.route, judged.established)
-        needed = contest.steps[: max(winner.source.networks, 1)]
-        networks = entrants(needed, monitor.part("final", _RACES, 1))
-
-        def contender(entry: Entry[Lineup]) -> Contender:
-            route, count, share = entry.source
-            blend = Blend(networks[:count], share) if count else None
-            fits, estimator = (
-                (equation.fitted(monitor), equation.estimator) if share else ([], None)
-            )
-            unseen = trial.unseen(contest.models(entry.source), "selection")
-            return Contender(route, entry.error, fits, estimator, blend, unseen)
-
-        won = contender(winner)
-        runners_up = [contender(one) for one in others if one.source.networks <= len(networks)]
-        reason = _reason(winner, others, len(field.steps), trial.horizon)
-        if won.blend is None:
-            both = [*judged.runners_up, *runners_up]
-            choice = Judged(won.route, won.held_out_rrse, f"{reason} {judged.reason}", both)
-            return _scored(equation._replace(choice=choice), winner.error)
-        return Proposal(
-            [],
-            field.evidence(task.frame.outputs, winner.error),
-            1.0,
-            won.estimator,
-            Judged(won.route, won.held_out_rrse, reason, runners_up),
-            _findings(task, equation, won.blend),
-            trial.horizon,
-            won.unseen,
-            won.blend,
-            won.fits,
-        )
+        contest = Contest(trial, equations, field.members(most))
+        return _decided(task, equation, field, contest, monitor.part("final", _RACES, 1))
 
     def _equation(self, task: Task, monitor: Monitor) -> Proposal:
         proposal = self._auto.search(task, monitor)
@@ -146,6 +130,43 @@ class Best(NetworkSearch):
             blend=Blend(entrants(field.steps, monitor.part("final", _RACES, 1)), given.share),
             fits=equation.fitted(monitor) if equation else [],
         )
+
+
+def _decided(
+    task: Task, equation: Proposal, field: Field, contest: Contest, monitor: Monitor
+) -> Proposal:
+    judged, trial = equation.choice, contest.trial
+    assert judged
+    winner, *others = contest.ranked(judged.route, judged.established)
+    needed = contest.steps[: max(winner.source.networks, 1)]
+    networks = entrants(needed, monitor)
+
+    def contender(entry: Entry[Lineup]) -> Contender:
+        route, count, share = entry.source
+        blend = Blend(networks[:count], share) if count else None
+        fits, estimator = (equation.fitted(monitor), equation.estimator) if share else ([], None)
+        unseen = trial.unseen(contest.models(entry.source), "selection")
+        return Contender(route, entry.error, fits, estimator, blend, unseen)
+
+    won = contender(winner)
+    runners_up = [contender(one) for one in others if one.source.networks <= len(networks)]
+    reason = _reason(winner, others, len(field.steps), trial.horizon)
+    if won.blend is None:
+        both = [*judged.runners_up, *runners_up]
+        choice = Judged(won.route, won.held_out_rrse, f"{reason} {judged.reason}", both)
+        return _scored(equation._replace(choice=choice), winner.error)
+    return Proposal(
+        [],
+        field.evidence(task.frame.outputs, winner.error),
+        1.0,
+        won.estimator,
+        Judged(won.route, won.held_out_rrse, reason, runners_up),
+        _findings(task, equation, won.blend),
+        trial.horizon,
+        won.unseen,
+        won.blend,
+        won.fits,
+    )
 
 
 def _scored(equation: Proposal, error: float) -> Proposal:

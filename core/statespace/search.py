@@ -9,10 +9,10 @@ import numpy as np
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.network import Network, Wiring
 from narxis.core.engine.threads import in_parallel
-from narxis.core.judging.choice import charge, chosen, is_clearly_better
+from narxis.core.judging.choice import EXACT_ERROR, charge, chosen
 from narxis.core.judging.folds import Fold, folds, reach, thinned
 from narxis.core.judging.held_out import Trial
-from narxis.core.judging.horizon import usual_horizon
+from narxis.core.judging.horizon import TRACKING, usual_horizon
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.search import SearchReport
 from narxis.core.search.task import Evidence, Task
@@ -29,6 +29,7 @@ _STEP_TEST_ORDERS, _STEP_TEST_ROWS, _STEP_TEST_CHARGE = (1, 2, 3), 4_000, 0.05
 """With nothing held out, a state must cut the training error by this share."""
 _NEAR = 1.7
 """A track with more than this times the lowest error would spoil an ensemble."""
+COST_OF_A_POLE = 2.5
 _REFIT_ITERATIONS = 40
 
 
@@ -63,8 +64,6 @@ class Field:
     """The tracks that were raced."""
 
     tracks: list[Track]
-    integrating: bool
-    """Whether the diagnosis found an integrator."""
 
     @classmethod
     def raced(cls, task: Task, trial: Trial, effort: float, monitor: Monitor) -> "Field":
@@ -82,7 +81,7 @@ class Field:
                 tracks += Race(course, task.seed, part).run_linear(_STEP_TEST_ORDERS)
             elif not (tracks and monitor.stopped()):
                 tracks += Race(course, task.seed, part).run()
-        return cls(tracks, bool(frame.integrating))
+        return cls(tracks)
 
     @classmethod
     def refitted(
@@ -97,19 +96,24 @@ class Field:
             track.advance(stage, [course.carried_over(net, one, stage) for one in course.samples])
             tracks.append(track)
             monitor.advance(len(tracks) / len(networks), "state space", len(tracks))
-        return cls(tracks, False)
+        return cls(tracks)
 
     @property
     def steps(self) -> list[Step]:
         return [step for track in self.tracks for step in track.steps]
 
     def _preferred(self) -> list[Track]:
-        """An integrator that was diagnosed is given up only for a model that is clearly better."""
+        """With or without the integrator that was diagnosed, where both were raced."""
         pinned = [track for track in self.tracks if track.course.wiring.integrating]
         free = [track for track in self.tracks if not track.course.wiring.integrating]
-        if not (self.integrating and free):
+        if not (pinned and free):
             return self.tracks
-        return self.tracks if is_clearly_better(leader(free), leader(pinned)) else pinned
+        error = leader(pinned).error
+        return (
+            free
+            if error > min(TRACKING, COST_OF_A_POLE * leader(free).error) + EXACT_ERROR
+            else pinned
+        )
 
     def winner(self) -> Step:
         """A linear model keeps its place unless another is clearly better."""

@@ -10,6 +10,7 @@ import pytest
 import narxis
 from narxis.client import Client, Refused
 from narxis.core.errors import InvalidInput
+from testbed.plants import linear_system
 from testbed.systems import SYSTEMS
 
 FROLS = {"algorithm": "frols", "candidates": {"output_lags": 1, "input_lags": 1, "degree": 3}}
@@ -112,6 +113,7 @@ def test_a_model_is_imported_run_examined_exported_refitted_and_deleted(client):
     assert prediction.outputs == {"y": [2, 2, 2]}
     assert client.insight(model.id, points=1).curves[0].gains == {"y": [2]}
     assert "narxis_step" in client.export(model.id, "c")
+    assert "float *y" in client.export(model.id, "header", prefix="rig", precision="single")
     assert client.import_model(client.model(model.id)).equations == model.equations
     refitted = client.wait(client.refit(model.id, DATA).id)
     assert set(coefficients(refitted)) == {"y(k-1)", "u(k-1)"}
@@ -197,3 +199,18 @@ def test_plain_arrays_take_the_names_of_the_model(client):
     result = client.identify({"volts": DATA["u"], "speed": DATA["y"]}, outputs="speed", **FROLS)
     assert client.predict(result, DATA["u"], DATA["y"]).metrics["speed"].rrse < 0.5
     assert client.wait(client.refit(result, (DATA["u"], DATA["y"]))).model.inputs == ["volts"]
+
+
+def test_a_fleet_is_traced_linearised_and_deleted(client):
+    algorithm, labels = {"name": "state_space", "effort": 0.1}, {"unit": "fleet 7"}
+    job = client.submit(linear_system(120), algorithm=algorithm, labels=labels, seed=1)
+    result = client.wait(job.id)
+    (found,) = client.models(labels=labels, runner_up=False)
+    assert found == client.model_summary(result)
+    assert (found.job_id, found.verdict) == (job.id, result.equations[0].validation.verdict)
+    linear = client.linearize(result, {"u": 0.5})
+    assert linear.at["y"] == pytest.approx(0.5 / 0.4, abs=0.1)
+    assert linear.B.shape == (len(linear.A), 1)
+    copy = client.import_model(result, labels=labels)
+    client.delete_job(job, cascade=True)
+    assert [one.id for one in client.models(labels=labels)] == [copy.id]

@@ -134,10 +134,10 @@ def test_several_inputs_outputs_and_experiments_with_gaps_and_an_idle_input():
     ("plant", "condition"),
     [
         ("resonant", "feedback"),
-        ("first order", "integrator"),
+        ("resonant", "integrator"),
         ("first order", "long dead time"),
-        ("first order", "early step"),
-        ("resonant", "drift + dropouts"),
+        ("resonant", "early step"),
+        ("first order", "drift + dropouts"),
     ],
 )
 def test_the_diagnosis_and_its_treatments_serve_state_space(plant, condition):
