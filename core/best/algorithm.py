@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Literal
 
 from narxis.core.auto.algorithm import Auto
-from narxis.core.best.contest import Contest, Lineup
+from narxis.core.best.contest import Contest, Lineup, Member
 from narxis.core.engine.equations import TamedOnDemand
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.taming import box_of
 from narxis.core.errors import InvalidInput
-from narxis.core.judging.choice import EXACT_ERROR, Entry
-from narxis.core.judging.horizon import TRACKING, measure_text
-from narxis.core.preparation.check.integrator import unpinned_findings
+from narxis.core.judging.choice import EXACT_ERROR
+from narxis.core.judging.folds import thinned
+from narxis.core.judging.horizon import measure_text
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.data_check import Finding
@@ -25,6 +25,7 @@ from narxis.core.statespace.algorithm import NetworkSearch
 from narxis.core.statespace.document import blend_of
 from narxis.core.statespace.findings import network_findings
 from narxis.core.statespace.search import Field, entrants, own_trial, trial_of
+from narxis.core.statespace.track import FINAL_ROWS, Step
 
 _EQUATION, _RACES = 0.35, 0.85
 """How much of the work is done after the equation, and after the networks' races."""
@@ -71,98 +72,96 @@ class Best(NetworkSearch):
     def search(self, task: Task, monitor: Monitor) -> Proposal:
         if self.start:
             return self._refitted(task, blend_of(self.start, task.frame.names), monitor)
-        return self._searched(task, monitor)
-
-    def _searched(self, task: Task, monitor: Monitor) -> Proposal:
         equation = self._equation(task, monitor.part("equation", 0, _EQUATION))
         judged, unseen = equation.choice, equation.unseen
         assert judged
         if monitor.stopped() or unseen is None or judged.held_out_rrse <= EXACT_ERROR:
             return _scored(equation, judged.held_out_rrse)
         trial = trial_of(task, max(unseen.warmup, 1), self.effort, equation.horizon)
-        folds = sum(bool(fold.held_out) for fold in trial.folds)
-        equations, frame = [model for _, model in unseen.runs[:folds]], task.frame
-        # An integrator that cannot follow even one block strays without limit on a longer run.
-        if (
-            frame.integrating
-            and not task.treatments.integrator
-            and trial.all_errors(equations).mean() > TRACKING
-        ):
-            unpinned = replace(task, frame=replace(frame, integrating=frozenset()))
-            proposal = self._searched(unpinned, monitor.part("unpinned", _EQUATION, 1))
-            outputs = [frame.names[output] for output in sorted(frame.integrating)]
-            return proposal._replace(findings=(*proposal.findings, *unpinned_findings(outputs)))
         field = Field.raced(task, trial, self.effort, monitor.part("race", _EQUATION, _RACES))
-        most = _MEMBERS if len(trial.folds) > 1 else _MEMBERS_ON_LONG_RECORDS
-        contest = Contest(trial, equations, field.members(most))
-        return _decided(task, equation, field, contest, monitor.part("final", _RACES, 1))
+        steps = field.members(_MEMBERS if len(trial.folds) > 1 else _MEMBERS_ON_LONG_RECORDS)
+        folds = sum(bool(fold.held_out) for fold in trial.folds)
+        frame = thinned(task.frame, trial.warmup, FINAL_ROWS)
+        equations = [*(model for _, model in unseen.runs[:folds]), _running(frame, equation)]
+        contest = Contest(trial, frame, equations, _members(steps, monitor)).shortlisted()
+        return _decided(task, equation, field, contest)
 
     def _equation(self, task: Task, monitor: Monitor) -> Proposal:
         proposal = self._auto.search(task, monitor)
         return proposal._replace(fits=proposal.fitted(monitor.part("fit", proposal.share, 1)))
 
     def _refitted(self, task: Task, given: Blend, monitor: Monitor) -> Proposal:
-        equation = self._equation(task, monitor.part("equation", 0, 0.1)) if given.share else None
+        equation = self._equation(task, monitor.part("equation", 0, 0)) if given.share else None
         designs = equation.designs if equation else []
         trial = own_trial(task, self.effort, max([given.history, *(one.warmup for one in designs)]))
-
-        def without_its_block(fold: int, training: Frame) -> Dynamics:
-            part = monitor.part(f"fold {fold}", 0.1, 0.1)
-            fits = self._equation(replace(task, frame=training), part).fitted(part)
-            polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in fits]
-            return TamedOnDemand(training, box_of(training), polynomials)
-
-        folds = [fold.training for fold in trial.folds if fold.held_out and equation]
-        equations = [without_its_block(*pair) for pair in enumerate(folds)]
+        equations: list[Dynamics] = []
+        if equation:
+            for fold in (fold for fold in trial.folds if fold.held_out):
+                part = monitor.part(f"fold {len(equations)}", 0, 0)
+                own = self._equation(replace(task, frame=fold.training), part)
+                equations.append(_running(fold.training, own))
+            equations.append(_running(task.frame, equation))
         field = Field.refitted(
-            task, trial, given.networks, self.effort, monitor.part("race", 0.1, _RACES)
+            task, trial, given.networks, self.effort, monitor.part("race", 0, _RACES)
         )
-        models = Contest(trial, equations, field.steps).models(
-            Lineup("", len(field.steps), given.share)
-        )
+        contest = Contest(trial, task.frame, equations, _members(field.steps, monitor))
+        won = _contender(contest, equation, Lineup("", len(field.steps), given.share), math.nan)
         return Proposal(
             [],
             field.evidence(task.frame.outputs, math.nan),
             1.0,
-            equation and equation.estimator,
+            won.estimator,
             horizon=trial.horizon,
-            unseen=None if task.facts.step_test else trial.unseen(models, "fit"),
-            blend=Blend(entrants(field.steps, monitor.part("final", _RACES, 1)), given.share),
-            fits=equation.fitted(monitor) if equation else [],
+            unseen=None
+            if task.facts.step_test
+            else won.unseen and won.unseen._replace(repeated="fit"),
+            blend=won.blend,
+            fits=won.fits,
         )
 
 
-def _decided(
-    task: Task, equation: Proposal, field: Field, contest: Contest, monitor: Monitor
-) -> Proposal:
-    judged, trial = equation.choice, contest.trial
+def _members(steps: list[Step], monitor: Monitor) -> list[Member]:
+    return list(map(Member, steps, entrants(steps, monitor.part("final", _RACES, 1))))
+
+
+def _running(frame: Frame, equation: Proposal) -> Dynamics:
+    polynomials = [fit.design.polynomial(fit.estimate.coefficients) for fit in equation.fits or []]
+    return TamedOnDemand(frame, box_of(frame), polynomials)
+
+
+def _contender(
+    contest: Contest, equation: Proposal | None, lineup: Lineup, error: float
+) -> Contender:
+    route, count, share = lineup
+    return Contender(
+        route,
+        error,
+        equation.fits or [] if equation and share else [],
+        equation.estimator if equation and share else None,
+        Blend([one.network for one in contest.members[:count]], share) if count else None,
+        contest.trial.unseen(contest.models(lineup), "selection"),
+    )
+
+
+def _decided(task: Task, equation: Proposal, field: Field, contest: Contest) -> Proposal:
+    judged, horizon = equation.choice, contest.trial.horizon
     assert judged
-    winner, *others = contest.ranked(judged.route, judged.established)
-    needed = contest.steps[: max(winner.source.networks, 1)]
-    networks = entrants(needed, monitor)
-
-    def contender(entry: Entry[Lineup]) -> Contender:
-        route, count, share = entry.source
-        blend = Blend(networks[:count], share) if count else None
-        fits, estimator = (equation.fitted(monitor), equation.estimator) if share else ([], None)
-        unseen = trial.unseen(contest.models(entry.source), "selection")
-        return Contender(route, entry.error, fits, estimator, blend, unseen)
-
-    won = contender(winner)
-    runners_up = [contender(one) for one in others if one.source.networks <= len(networks)]
-    reason = _reason(winner, others, len(field.steps), trial.horizon)
+    entries = contest.ranked(judged.route, judged.established)
+    won, *others = (_contender(contest, equation, one.source, one.error) for one in entries)
+    reason, error = _reason(won, others, len(field.steps), horizon), won.held_out_rrse
     if won.blend is None:
-        both = [*judged.runners_up, *runners_up]
-        choice = Judged(won.route, won.held_out_rrse, f"{reason} {judged.reason}", both)
-        return _scored(equation._replace(choice=choice), winner.error)
+        choice = Judged(
+            won.route, error, f"{reason} {judged.reason}", [*judged.runners_up, *others]
+        )
+        return _scored(equation._replace(choice=choice), error)
     return Proposal(
         [],
-        field.evidence(task.frame.outputs, winner.error),
+        field.evidence(task.frame.outputs, error),
         1.0,
         won.estimator,
-        Judged(won.route, won.held_out_rrse, reason, runners_up),
+        Judged(won.route, error, reason, others),
         _findings(task, equation, won.blend),
-        trial.horizon,
+        horizon,
         won.unseen,
         won.blend,
         won.fits,
@@ -181,22 +180,21 @@ def _findings(task: Task, equation: Proposal, blend: Blend) -> tuple[Finding, ..
     return (*kept, *network_findings(task, blend.networks))
 
 
-def _reason(
-    winner: Entry[Lineup], others: list[Entry[Lineup]], count: int, horizon: int | None
-) -> str:
+def _reason(winner: Contender, others: list[Contender], count: int, horizon: int | None) -> str:
+    error = winner.held_out_rrse
     opening = (
         f"An equation, {count} state-space models and their ensembles ran on the same held-out "
         f"blocks of the training data, {measure_text(horizon)}."
     )
-    if not winner.source.networks:
+    if winner.blend is None:
         return (
-            f"{opening} The equation had an RRSE of {winner.error:.3g}, and none did clearly "
-            f"better: the lowest was {min(one.error for one in others):.3g}."
+            f"{opening} The equation had an RRSE of {error:.3g}, and none did clearly "
+            f"better: the lowest was {min(one.held_out_rrse for one in others):.3g}."
         )
-    equation = others[0].error
-    gain = 1 - winner.error / equation
+    equation = others[0].held_out_rrse
+    gain = 1 - error / equation
     return (
-        f"{opening} This model had an RRSE of {winner.error:.3g}, {abs(gain):.0%} "
+        f"{opening} This model had an RRSE of {error:.3g}, {abs(gain):.0%} "
         f"{'below' if gain >= 0 else 'above'} the equation's {equation:.3g}"
         f"{'' if gain >= 0 else ', which is too little to outweigh the gain from averaging'}. "
         "The equation is the first runner-up."

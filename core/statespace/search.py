@@ -27,7 +27,7 @@ _ROWS_KEPT, _FEWEST_ROWS_KEPT = 0.75, 0.5
 """The share of the rows that a warm-up must leave: as a rule, and for a dead time."""
 _STEP_TEST_ORDERS, _STEP_TEST_ROWS, _STEP_TEST_CHARGE = (1, 2, 3), 4_000, 0.05
 """With nothing held out, a state must cut the training error by this share."""
-_NEAR = 1.7
+NEAR = 1.7
 """A track with more than this times the lowest error would spoil an ensemble."""
 COST_OF_A_POLE = 2.5
 _REFIT_ITERATIONS = 40
@@ -122,7 +122,7 @@ class Field:
     def members(self, most: int) -> list[Step]:
         """The best step of each track that comes near the best of all."""
         ranked = sorted((track.best for track in self._preferred()), key=lambda step: step.merit)
-        return [step for step in ranked[:most] if step.error <= _NEAR * ranked[0].error]
+        return [step for step in ranked[:most] if step.error <= NEAR * ranked[0].error]
 
     def evidence(self, outputs: int, score: float) -> list[Evidence]:
         errors = [step.error for step in self.steps]
