@@ -13,11 +13,13 @@ def jax_sysid(u, y, new_u, new_y, warmup):
     import jax
     from jax_sysid.models import Model
 
-    def following(x, u, p):
-        return p[0] @ x + p[1] @ u + p[2] @ jax.nn.sigmoid(p[3] @ x + p[4] @ u + p[5]) + p[6]
+    def following(x, u, params):
+        a, b, out, on_x, on_u, bias, offset = params[:7]
+        return a @ x + b @ u + out @ jax.nn.sigmoid(on_x @ x + on_u @ u + bias) + offset
 
-    def output(x, u, p):
-        return p[7] @ x + p[8] @ jax.nn.sigmoid(p[9] @ x + p[10]) + p[11]
+    def output(x, u, params):
+        c, out, on_x, bias, offset = params[7:]
+        return c @ x + out @ jax.nn.sigmoid(on_x @ x + bias) + offset
 
     n, m, rng = STATES, u.shape[1], np.random.default_rng(1)
     spreads = [

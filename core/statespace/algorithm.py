@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+from narxis.core.engine.network import Network
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.judging.held_out import WORST
 from narxis.core.judging.horizon import measure_text
@@ -19,7 +20,7 @@ from narxis.core.statespace.findings import network_findings
 from narxis.core.statespace.search import Field, entrants, own_trial
 from narxis.core.statespace.track import FINAL_ROWS, MOST_SLOPES, Step
 
-MOST_INPUTS, MOST_OUTPUTS = 40, 10
+_MOST = {"inputs": 40, "outputs": 10}
 _FEWEST_ROWS = 30
 _RACES = 0.85
 """Their share of the work."""
@@ -41,14 +42,10 @@ class NetworkSearch(Restarting):
     def check(self, task: Task) -> None:
         frame = task.frame
         outputs, inputs = frame.names[: frame.outputs], frame.names[frame.outputs :]
-        for field, names, most in (
-            ("inputs", inputs, MOST_INPUTS),
-            ("outputs", outputs, MOST_OUTPUTS),
-        ):
-            if len(names) > most:
-                raise TooLarge(
-                    f"A state-space model has at most {most} {field}. Use `auto`.", field
-                )
+        for field, names in {"inputs": inputs, "outputs": outputs}.items():
+            if len(names) > _MOST[field]:
+                message = f"A state-space model has at most {_MOST[field]} {field}. Use `auto`."
+                raise TooLarge(message, field)
         history = 1
         if self.start:
             require_signals(self.start, outputs, inputs, "algorithm.start")
@@ -96,11 +93,9 @@ class StateSpaceSearch(NetworkSearch):
         super().check(task)
 
     def search(self, task: Task, monitor: Monitor) -> Proposal:
-        racing, given = (
-            monitor.part("race", 0, _RACES),
-            self.start and blend_of(self.start, task.frame.names),
-        )
+        given = blend_of(self.start, task.frame.names) if self.start else None
         trial = own_trial(task, self.effort, given.history if given else None)
+        racing = monitor.part("race", 0, _RACES)
         if given:
             field = Field.refitted(task, trial, given.networks, self.effort, racing)
         else:
@@ -110,19 +105,7 @@ class StateSpaceSearch(NetworkSearch):
         shown = [winner] if given or not winner.source.units else [winner, linear]
         networks = entrants(shown, monitor.part("final", _RACES, 1))
         won, *runners_up = (
-            Contender(
-                route_of(step),
-                math.nan if task.facts.step_test else step.error,
-                [],
-                None,
-                Blend([network]),
-                None
-                if task.facts.step_test
-                else trial.unseen(
-                    step.source.networks(tracking=True), "fit" if given else "selection"
-                ),
-            )
-            for step, network in zip(shown, networks, strict=True)
+            self._contender(task, *pair) for pair in zip(shown, networks, strict=True)
         )
         reason = _reason(task, winner, linear, len(field.steps), trial.horizon)
         return Proposal(
@@ -136,6 +119,13 @@ class StateSpaceSearch(NetworkSearch):
             won.unseen,
             won.blend,
         )
+
+    def _contender(self, task: Task, step: Step, network: Network) -> Contender:
+        if task.facts.step_test:
+            return Contender(route_of(step), math.nan, [], None, Blend([network]))
+        trial, folds = step.source.track.course.trial, step.source.networks(tracking=True)
+        unseen = trial.unseen(folds, "fit" if self.start else "selection")
+        return Contender(route_of(step), step.error, [], None, Blend([network]), unseen)
 
 
 def route_of(step: Step) -> str:

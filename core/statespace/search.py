@@ -50,9 +50,8 @@ def own_trial(task: Task, effort: float, warmup: int | None = None) -> Trial:
         furthest = reach(frame, _FEWEST_ROWS_KEPT)
         lag = wiring_of(task, furthest - 1).longest_lag
         warmup = min(lag + min(_window(frame), reach(frame, _ROWS_KEPT)), max(furthest, lag + 1))
-    trial = trial_of(
-        task, warmup, effort, 1 if task.facts.in_loop else usual_horizon(frame, warmup)
-    )
+    horizon = 1 if task.facts.in_loop else usual_horizon(frame, warmup)
+    trial = trial_of(task, warmup, effort, horizon)
     if not task.facts.step_test:
         return trial
     whole = thinned(frame, warmup, _STEP_TEST_ROWS)
@@ -108,12 +107,8 @@ class Field:
         free = [track for track in self.tracks if not track.course.wiring.integrating]
         if not (pinned and free):
             return self.tracks
-        error = leader(pinned).error
-        return (
-            free
-            if error > min(TRACKING, COST_OF_A_POLE * leader(free).error) + EXACT_ERROR
-            else pinned
-        )
+        affordable = min(TRACKING, COST_OF_A_POLE * leader(free).error) + EXACT_ERROR
+        return pinned if leader(pinned).error <= affordable else free
 
     def winner(self) -> Step:
         """A linear model keeps its place unless another is clearly better."""

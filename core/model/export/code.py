@@ -71,6 +71,17 @@ class Code:
         self.columns.append(column)
         return language.element("g", len(self.columns) - 1)
 
+    def spelt(self, lines: Callable[[list[Statement], str], str]) -> dict[str, object]:
+        """The fields of a template. `lines` writes statements with an indent."""
+        return {
+            "states": self.states,
+            "wait": self.wait,
+            "scratch": self.scratch,
+            "always": lines(self.always, " " * 4),
+            "measured": lines(self.measured, " " * 8),
+            "free": lines(self.free, " " * 4),
+        }
+
     def gain_rows(self, language: Language) -> list[str]:
         return [", ".join(map(language.number, row)) for row in zip(*self.columns, strict=True)]
 

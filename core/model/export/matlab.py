@@ -144,12 +144,7 @@ def matlab_source(kind: Kind, prefix: str) -> str:
         output_count=len(model.outputs),
         result=_lines([(f"next({i})", parts) for i, parts in enumerate(code.outputs, 1)]),
         gains="".join(f"        {row}\n" for row in code.gain_rows(language)),
-        states=code.states,
-        wait=code.wait,
-        scratch=code.scratch,
-        always=_lines(code.always),
-        measured=_lines(code.measured, " " * 8),
-        free=_lines(code.free),
+        **code.spelt(_lines),
     )
     helpers = _CLIP if "narxis_clip" in step else ""
     if lowered:

@@ -110,12 +110,7 @@ def _step(code: Code, language: Language, bindings: str, outputs: list[str]) -> 
         bindings=bindings,
         result=f"    return {{\n{''.join(sums)}    }}\n",
         gains="".join(f"    [{row}],\n" for row in code.gain_rows(language)),
-        states=code.states,
-        wait=code.wait,
-        scratch=code.scratch,
-        always=_lines(code.always),
-        measured=_lines(code.measured, " " * 8),
-        free=_lines(code.free),
+        **code.spelt(_lines),
     )
 
 
