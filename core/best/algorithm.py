@@ -29,7 +29,7 @@ from narxis.core.statespace.track import FINAL_ROWS, Step
 
 _EQUATION, _RACES = 0.35, 0.85
 """How much of the work is done after the equation, and after the networks' races."""
-_MEMBERS, _MEMBERS_ON_LONG_RECORDS = 9, 5
+_MEMBERS, _MEMBERS_ON_LONG_RECORDS = 13, 5
 _OF_THE_EQUATION = ("unused_input", "failed_probe")
 """Findings that say nothing of a model with networks."""
 

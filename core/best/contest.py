@@ -57,7 +57,9 @@ class Contest:
 
     @cached_property
     def _networks(self) -> list[tuple[Network, ...]]:
-        own = ([*one.step.source.networks(tracking=True), one.network] for one in self.members)
+        steps = {member.step for member in self.members}
+        folds = {step: step.source.networks(tracking=True) for step in steps}
+        own = ([*folds[member.step], member.network] for member in self.members)
         return list(zip(*own, strict=True))
 
     def models(self, lineup: Lineup) -> Sequence[Dynamics]:

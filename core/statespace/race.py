@@ -31,9 +31,9 @@ _STAGES = (
     (Stage(0, 0.001, 40), 2),
 )
 """Ever more units under an ever weaker prior, and how many tracks go on to each at effort 1."""
-_AGAIN = 1
+_AGAIN = 2
 """How often the leader and the next higher order start afresh, at effort 1."""
-_PATIENCE, _GAIN = 2, 0.98
+_PATIENCE, _ORDER_PATIENCE, _GAIN = 3, 2, 0.98
 """A track, or the rise in order, ends when so many steps miss this share of its error."""
 _LINEAR_DONE, _USUAL_DONE = 0.1, 0.7
 """Shares of the work."""
@@ -71,7 +71,7 @@ class Race:
         starts, tracks = self._course.starts, self._linear
         for order in orders:
             merits = [track.best.merit for track in tracks.values()]
-            wanted = order <= _ALWAYS_UP_TO or _is_improving(merits)
+            wanted = order <= _ALWAYS_UP_TO or _is_improving(merits, _ORDER_PATIENCE)
             possible = order <= min(start.most for start in starts) and self._fits(order, 0)
             if tracks and (self._monitor.stopped() or not (wanted and possible)):
                 break
@@ -134,5 +134,5 @@ def leader(tracks: Sequence[Track]) -> Step:
     return min((track.best for track in tracks), key=lambda step: step.merit)
 
 
-def _is_improving(merits: Sequence[float]) -> bool:
-    return len(merits) <= _PATIENCE or min(merits[-_PATIENCE:]) < _GAIN * min(merits[:-_PATIENCE])
+def _is_improving(merits: Sequence[float], patience: int = _PATIENCE) -> bool:
+    return len(merits) <= patience or min(merits[-patience:]) < _GAIN * min(merits[:-patience])

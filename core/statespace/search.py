@@ -115,9 +115,10 @@ class Field:
         return chosen([step for track in self._preferred() for step in track.steps])
 
     def members(self, most: int) -> list[Step]:
-        """The best step of each track that comes near the best of all."""
+        """The best step of each track that comes near the best; if few do, once for each fold."""
         ranked = sorted((track.best for track in self._preferred()), key=lambda step: step.merit)
-        return [step for step in ranked[:most] if step.error <= NEAR * ranked[0].error]
+        near = [step for step in ranked if step.error <= NEAR * ranked[0].error]
+        return (near * len(near[0].source.folds))[:most]
 
     def evidence(self, outputs: int, score: float) -> list[Evidence]:
         errors = [step.error for step in self.steps]
@@ -135,10 +136,11 @@ def _course(
 
 
 def entrants(steps: Sequence[Step], monitor: Monitor) -> list[Network]:
-    """On all the data, each from a different fold."""
+    """On all the data, starting from each fold in turn."""
 
     def entrant(place: int) -> Network:
-        network = steps[place].source.entrant(place)
+        step = steps[place]
+        network = step.source.entrant(steps.index(step) + steps[:place].count(step))
         monitor.advance(place / len(steps), "final fit", place + 1)
         return network
 

@@ -48,12 +48,14 @@ JOBS = {
     "ga": support.small_job(algorithm={"name": "ga"}),
     "runs": support.search_job(10, runs=3),
     "auto": support.small_job(algorithm={"name": "auto"}),
+    "best": support.small_job(algorithm={"name": "best", "effort": 0.1}),
+    "state_space": support.small_job(algorithm={"name": "state_space", "effort": 0.1, "runs": 2}),
 }
 _COMMON = ["frols", "floating", "metamss", "frols", "ga", "frols", "runs", "floating", "frols"]
 
 
 def kind_of(index):
-    rare = {0: "long", 50: "auto"}
+    rare = {0: "long", 4: "state_space", 8: "best", 50: "auto"}
     return rare.get(index % 250) or _COMMON[index % len(_COMMON)]
 
 
