@@ -4,19 +4,20 @@ from dataclasses import replace
 from typing import Literal
 
 from narxis.core.auto.lags import LONGEST_ORDER
+from narxis.core.auto.memory import memory_bytes
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.search import FIT_ROWS, AutoSearch
+from narxis.core.auto.standings import Standings
 from narxis.core.engine.frame import Frame
-from narxis.core.engine.terms import Variable
 from narxis.core.errors import InvalidInput
 from narxis.core.judging.choice import EXACT_ERROR
 from narxis.core.judging.folds import SEARCH_ROWS
 from narxis.core.preparation.check.integrator import unpinned_findings
-from narxis.core.progress.monitor import Monitor
+from narxis.core.progress.monitor import Monitor, Overdue
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.treatments import OF_THE_SEARCH, Treatments
 from narxis.core.search.checks import check_space
-from narxis.core.search.space import Space, given_lags, space_of
+from narxis.core.search.space import outermost, spaces_of
 from narxis.core.search.task import Algorithm, Cost, Effort, Proposal, Task
 from narxis.core.selectors.floating import Floating
 
@@ -40,8 +41,10 @@ class Auto(Algorithm):
     def check(self, task: Task) -> None:
         if task.candidates.terms is not None:
             return Floating().check(task)
-        for output in range(task.frame.outputs):
-            rows = check_space(task.frame, output, _least_space(task, output))
+        # The bounds may span more candidates than any one search could hold.
+        ends = outermost(task.candidates, task.frame)
+        for output, space in enumerate(spaces_of(ends, task.frame)):
+            rows = check_space(task.frame, output, replace(space, degree=ends.degree or 5))
             if rows < _FEWEST_ROWS:
                 raise InvalidInput(
                     f"Too few rows for the lags: `auto` needs {_FEWEST_ROWS} usable rows to hold "
@@ -64,9 +67,8 @@ class Auto(Algorithm):
         frame: Frame = task.frame
         searched = min(frame.samples, SEARCH_ROWS * self.effort)
         fitted = min(frame.samples, FIT_ROWS)
-        memory = 4e4 * searched * self.effort**0.5 + 4e3 * fitted
         seconds = (0.5 + 2e-3 * searched * self.effort**0.5 + 1e-4 * fitted) * frame.outputs
-        return Cost(memory + 8 * frame.samples * (8 * len(frame.series) + 40), seconds)
+        return Cost(memory_bytes(task, self.effort), seconds)
 
     def search(self, task: Task, monitor: Monitor) -> Proposal:
         if task.candidates.terms is not None:
@@ -74,12 +76,12 @@ class Auto(Algorithm):
         if task.estimator and task.estimator.chosen:
             task = replace(task, estimator=None)
         if not task.frame.integrating or task.treatments.integrator or task.facts.step_test:
-            return AutoSearch(task, self.effort, monitor).run()
-        pinned = AutoSearch(task, self.effort, monitor.part("pinned", 0, 0.5)).run()
+            return self._searched(task, monitor)
+        pinned = self._searched(task, monitor.part("pinned", 0, 0.5))
         if monitor.stopped():
             return pinned
         unpinned = replace(task, frame=replace(task.frame, integrating=frozenset()))
-        free = AutoSearch(unpinned, self.effort, monitor.part("free", 0.5, 1)).run()
+        free = self._searched(unpinned, monitor.part("free", 0.5, 1))
         assert pinned.choice and free.choice
         if (
             monitor.stopped()
@@ -90,16 +92,9 @@ class Auto(Algorithm):
         outputs = [task.frame.names[output] for output in sorted(task.frame.integrating)]
         return free._replace(findings=(*free.findings, *unpinned_findings(outputs)))
 
-
-def _least_space(task: Task, output: int) -> Space:
-    """What the data must support: the user's lags, else one; the user's degree, else 5.
-
-    The bounds may span more candidates than any one search could hold, so only the longest lag
-    of each signal is kept.
-    """
-    space = space_of(task.candidates, task.frame, output)
-    longest = [
-        1 if lags is None else max([0, *lags]) for lags in given_lags(task.candidates, task.frame)
-    ]
-    ends = {Variable(v.signal, longest[v.signal], v.transform) for v in space.variables}
-    return replace(space, variables=sorted(ends), degree=task.candidates.degree or 5)
+    def _searched(self, task: Task, monitor: Monitor) -> Proposal:
+        standings = Standings()
+        try:
+            return AutoSearch(task, self.effort, monitor.interrupting(), standings).run()
+        except Overdue:
+            return standings.proposal(task, monitor)

@@ -78,12 +78,12 @@ class Anchor:
         offer, output = self.offer(centred), self.scope.output
         work = share * self.effort * _WORK_PER_ROW * frame.samples
         found = JointSearch(frame, output, offer, monitor, _MAX_TERMS, work).run()
-        triangle = found.design.triangle
+        rows, total = found.design.rows.size, found.design.total
         # The search must keep one term, even where none is worth its cost.
-        nothing = triangle.rows * math.log(max(triangle.total, found.rss) / triangle.rows)
+        nothing = rows * math.log(max(total, found.rss) / rows)
         if nothing < found.score and not offer.include and offer.process.index(()) is not None:
             return least_squares(frame, output, [()]), -math.inf
-        exact = found.rss < 1e-20 * triangle.total
+        exact = found.rss < 1e-20 * total
         return found.design.polynomial(found.coefficients), -math.inf if exact else found.score
 
     def on(self, frame: Frame) -> Polynomial:

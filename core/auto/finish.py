@@ -14,7 +14,7 @@ from narxis.core.auto.race import Race, steps_of
 from narxis.core.auto.routes import Linear, Model, Stop
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.track import Step
-from narxis.core.engine.design import Design, in_err_order
+from narxis.core.engine.design import Design
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.prediction import process_part, residuals
 from narxis.core.engine.terms import Polynomial, longest_lag
@@ -22,13 +22,18 @@ from narxis.core.estimators.base import Estimate, Estimator
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.judging.choice import chosen
+from narxis.core.judging.folds import thinned
 from narxis.core.judging.held_out import WORST, Trial
 from narxis.core.judging.horizon import measure_text
+from narxis.core.limits import MOST_SENSITIVITIES
 from narxis.core.progress.monitor import Monitor
 from narxis.core.search.dynamics import Dynamics, Unseen
+from narxis.core.search.haste import ordered_in_time
 from narxis.core.search.narmax import noise_terms_for
 from narxis.core.search.task import Contender, Evidence, Fit, Judged, Proposal, Task
 
+FITTED_AFTER = 0.9
+"""The share of a job's work that is done before the final fit."""
 _TOLERANCE = 1e-3
 """Of the last descent, as in the routes: a closer fit would not be the one that was judged."""
 _RUNNERS_UP = 5
@@ -50,15 +55,22 @@ class Finalist(NamedTuple):
 
     @classmethod
     def of(cls, steps: Sequence[Step], stop: Stop) -> "Finalist":
-        parts = [
-            (track.route, track.entrant(step, stop))
-            for track, step in (one.source for one in steps)
-        ]
+        parts = []
+        for one in steps:
+            track, step = one.source
+            model = track.entrant(step, stop)
+            parts.append(
+                cls(track.route.name, model, [track.route.by_free_run] * len(model), one.error)
+            )
+        return cls.joined(parts)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Finalist"]) -> "Finalist":
         return cls(
-            " | ".join(dict.fromkeys(route.name for route, _ in parts)),
-            [equation for _, model in parts for equation in model],
-            [route.by_free_run for route, model in parts for _ in model],
-            float(np.mean([one.error for one in steps])),
+            " | ".join(dict.fromkeys(part.route for part in parts)),
+            [equation for part in parts for equation in part.model],
+            [flag for part in parts for flag in part.by_free_run],
+            float(np.mean([part.error for part in parts])),
         )
 
     @property
@@ -106,7 +118,7 @@ class Finish:
                 other.route,
                 other.error,
                 self._as_it_stands(other.model),
-                self._estimator(other, trial.horizon),
+                estimator_for(self.task, other, trial.horizon),
             )
             for other in sorted(rest.values(), key=lambda other: sum(map(len, other.structure)))
         ]
@@ -143,23 +155,23 @@ class Finish:
         model = [
             self._with_noise(*pair) for pair in zip(winner.model, winner.by_free_run, strict=True)
         ]
-        estimator = self._estimator(winner, horizon)
+        estimator = estimator_for(self.task, winner, horizon)
         # An integrator is judged on short runs only to steady the choice.
         horizon = None if self.task.facts.integrating else horizon
         findings = search_findings(self.task, self.scopes, winner.model, horizon)
+        frame = self.frame
+        if isinstance(estimator, SimulationError):
+            terms = [term for equation in model for term in equation.terms]
+            most = MOST_SENSITIVITIES // max(len(model) * len(terms), 1)
+            frame = thinned(frame, longest_lag(terms), most)
         return Proposal(
-            _designs(self.frame, model), evidence, 0.9, estimator, judged, findings, horizon
-        )
-
-    def _estimator(self, finalist: Finalist, horizon: int | None) -> Estimator:
-        if self.task.estimator or not any(finalist.by_free_run):
-            return self.task.estimator or LeastSquares(chosen=True)
-        some = [*compress(self.frame.names, finalist.by_free_run)]
-        return SimulationError(
-            chosen=True,
-            horizon=None if horizon == 1 else horizon,
-            tolerance=_TOLERANCE,
-            outputs=None if all(finalist.by_free_run) else some,
+            designs_of(frame, model, self.monitor),
+            evidence,
+            FITTED_AFTER,
+            estimator,
+            judged,
+            findings,
+            horizon,
         )
 
     def _with_noise(self, equation: Polynomial, by_free_run: bool) -> Polynomial:
@@ -193,16 +205,28 @@ class Finish:
                 Estimate(np.array([design.guess[term] for term in design.terms])),
                 Evidence(1),
             )
-            for design in _designs(self.searched, model)
+            for design in designs_of(self.searched, model, self.monitor)
         ]
 
 
-def _designs(frame: Frame, model: Model) -> list[Design]:
+def estimator_for(task: Task, finalist: Finalist, horizon: int | None) -> Estimator:
+    if task.estimator or not any(finalist.by_free_run):
+        return task.estimator or LeastSquares(chosen=True)
+    some = [*compress(task.frame.names, finalist.by_free_run)]
+    return SimulationError(
+        chosen=True,
+        horizon=None if horizon == 1 else horizon,
+        tolerance=_TOLERANCE,
+        outputs=None if all(finalist.by_free_run) else some,
+    )
+
+
+def designs_of(frame: Frame, model: Model, monitor: Monitor) -> list[Design]:
     """With the terms in ERR order, the residuals in the frame and the coefficients as the guess."""
     warmup, designs = longest_lag(term for equation in model for term in equation.terms), []
     for equation in model:
-        design = in_err_order(Design(frame, equation.output, equation.terms, warmup))
-        if design.has_noise and (errors := residuals(frame, equation, warmup)) is not None:
+        design = ordered_in_time(Design(frame, equation.output, equation.terms, warmup), monitor)
+        if design.has_noise and (errors := residuals(design.frame, equation, warmup)) is not None:
             design = design.with_residuals(errors)
         design.guess = dict(zip(equation.terms, equation.coefficients.tolist(), strict=True))
         designs.append(design)

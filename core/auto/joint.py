@@ -10,6 +10,7 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import longest_lag
 from narxis.core.estimators.simulation_error import Shooting
 from narxis.core.judging.held_out import Trial
+from narxis.core.limits import MOST_SENSITIVITIES
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Coupled(Route):
         if done:
             return
         model = [anchor.on(frame) for anchor in self.anchors]
-        if self.by_free_run:
+        cells = frame.samples * len(model) * sum(len(part.terms) for part in model)
+        if self.by_free_run and cells <= MOST_SENSITIVITIES:
             warmup = longest_lag(term for part in model for term in part.terms)
             model = Shooting(frame, model, warmup).refined(self.horizon, stop)
         yield model

@@ -1,6 +1,7 @@
 """Each signal's lags, in the order in which they come into play."""
 
 import math
+from collections.abc import Callable
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -32,7 +33,11 @@ Lags = dict[int, list[int]]
 
 
 def lags_in_play(
-    frame: Frame, output: int, given: dict[int, list[int] | None], facts: Facts
+    frame: Frame,
+    output: int,
+    given: dict[int, list[int] | None],
+    facts: Facts,
+    check_in: Callable[[], bool],
 ) -> Lags:
     """`given` has the user's bounds, if any, for each signal that the equation may read."""
     usual, furthest = reach(frame, _ROWS_KEPT), reach(frame, _FEWEST_ROWS_KEPT)
@@ -67,7 +72,7 @@ def lags_in_play(
         ]
         lags[signal] = _interleaved(ordered, seasonal)
     if any(len(bound or ()) > LONGEST_ORDER + 1 for bound in given.values()):
-        useful = _screened(frame, output, lags)
+        useful = _screened(frame, output, lags, check_in)
         lags = {signal: _interleaved(own, useful.get(signal, [])) for signal, own in lags.items()}
     return {
         signal: own[: order + 1 + (given[signal] is None) * _EARLIER]
@@ -90,7 +95,7 @@ def _interleaved(near: list[int], far: list[int]) -> list[int]:
     return [lag for lag in dict.fromkeys(mixed) if lag is not None]
 
 
-def _screened(frame: Frame, output: int, lags: Lags) -> Lags:
+def _screened(frame: Frame, output: int, lags: Lags, check_in: Callable[[], bool]) -> Lags:
     """The lags that forward selection takes when it is offered all of them."""
     warmup = max(chain.from_iterable(lags.values()))
     frame = thinned(frame, warmup, _SCREENED_ROWS)
@@ -103,7 +108,7 @@ def _screened(frame: Frame, output: int, lags: Lags) -> Lags:
         powers: list[Monomial] = [(v,) * power for power in (1, 2) for v in variables]
         dictionary = Dictionary.of([(), *powers])
     size = max(min(_SCREENED_TERMS, rows.size // 4), 1)
-    forward = Forward(Regression(frame, output, dictionary, rows), size)
+    forward = Forward(Regression(frame, output, dictionary, rows), size, check_in)
     forward.grow(size)
     path = forward.triangle.rss_path
     scores = criterion("ebic", path, np.arange(1, path.size + 1), rows.size, len(dictionary))

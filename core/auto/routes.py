@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from narxis.core.auto.scope import Family, Scope
-from narxis.core.engine.design import Design
+from narxis.core.engine.design import Design, leading_terms
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.forward import Forward
 from narxis.core.engine.frame import Frame
@@ -15,6 +15,7 @@ from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.judging.folds import in_runs
+from narxis.core.limits import MAX_TERMS, MOST_SENSITIVITIES
 
 Stop = Callable[[], bool]
 Model = list[Polynomial]
@@ -27,6 +28,7 @@ _SHAPES = {
     "root": ", roots",
 }
 _PREFIXES = (2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48, 64, 85, 113, 150)
+_ROWS_PER_TERM = 4
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,21 @@ def refined(frame: Frame, model: Polynomial, horizon: int | None, stop: Stop) ->
     return model._replace(coefficients=step.coefficients) if math.isfinite(step.cost) else model
 
 
-def least_squares(frame: Frame, output: int, terms: list[Monomial]) -> Polynomial:
-    design = Design(frame, output, terms, longest_lag(terms))
+def least_squares(
+    frame: Frame, output: int, terms: list[Monomial], check_in: Stop = bool
+) -> Polynomial:
+    design = Design(frame, output, terms, longest_lag(terms)).watched(check_in)
     return design.polynomial(LeastSquares().constrained(design).coefficients)
+
+
+def linear_model(frame: Frame, scope: Scope, terms: list[Monomial]) -> Polynomial:
+    """With all the terms, or with the best of them where they are too many for an equation."""
+    if len(terms) > MAX_TERMS:
+        design = Design(frame, scope.output, terms, longest_lag(terms)).watched(scope.check_in)
+        most = max(min(MAX_TERMS, design.rows.size // _ROWS_PER_TERM), 1)
+        forced = [term for term in terms if term in scope.include]
+        terms = list(dict.fromkeys([*forced, *leading_terms(design, most)]))[:MAX_TERMS]
+    return least_squares(frame, scope.output, terms, scope.check_in)
 
 
 @dataclass(frozen=True)
@@ -96,7 +110,7 @@ class Linear(OutputRoute):
 
     def equations(self, frame: Frame, done: list[Polynomial], stop: Stop) -> Iterator[Polynomial]:
         for order in self.orders[len(done) :]:
-            model = least_squares(frame, self.scope.output, self.scope.linear_terms(order))
+            model = linear_model(frame, self.scope, self.scope.linear_terms(order))
             yield self._finished(frame, model, stop)
 
 
@@ -109,6 +123,10 @@ class FromFamily(OutputRoute):
     @property
     def dictionary(self) -> Dictionary:
         return self.scope.dictionary(self.family, self.most)
+
+    def can_run(self, samples: int) -> bool:
+        """Whether it has candidates, and room for them on so many rows of all the folds."""
+        return len(self.dictionary) > 0
 
     def _described(self) -> str:
         family = self.family
@@ -150,6 +168,10 @@ class Grown(FromFamily):
 
     start: int
 
+    def can_run(self, samples: int) -> bool:
+        with_warm_ups = 1 + self.dictionary.max_lag / (self.horizon or math.inf)
+        return 0 < samples * with_warm_ups * len(self.dictionary) <= MOST_SENSITIVITIES
+
     @property
     def structure(self) -> str:
         return f"free-run selection from order {self.start} ({self._described()})"
@@ -164,8 +186,8 @@ class Grown(FromFamily):
         else:
             if not (terms := scope.linear_terms(self.start, self.family.centred)):
                 return
-            linear = refined(frame, least_squares(frame, scope.output, terms), self.horizon, stop)
-            step = growth.fit(dictionary.indices(terms), linear.coefficients)
+            linear = refined(frame, linear_model(frame, scope, terms), self.horizon, stop)
+            step = growth.fit(dictionary.indices(linear.terms), linear.coefficients)
             while (smaller := growth.without_weakest(step, 1.01 * step.cost)) is not None:
                 step = smaller
             steps = itertools.chain([step], growth.path(step))

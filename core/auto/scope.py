@@ -1,12 +1,13 @@
 """The candidate sets that `auto` tries, within the user's bounds and what the data supports."""
 
 import math
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from narxis.core.arrays import Floats
+from narxis.core.arrays import Floats, Ints
 from narxis.core.auto.corners import Corners, corners_of
 from narxis.core.auto.lags import LONGEST_ORDER, far_lags, lags_in_play
 from narxis.core.auto.support import (
@@ -17,7 +18,7 @@ from narxis.core.data.sampling import HIGHEST_POWER, distinct_powers, sorted_sam
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.terms import Monomial, Variable, is_plain_lag, longest_lag
 from narxis.core.kernels.transforms import ABS, SIGN, SQRT
-from narxis.core.search.space import Offer, Space, given_lags, space_of
+from narxis.core.search.space import Offer, Space, given_lags, outermost, space_of
 from narxis.core.search.task import Task
 
 _SAMPLED_ROWS = 20_000
@@ -25,6 +26,8 @@ _HELD = 0.2
 """An input that changes in a smaller share of its rows counts as held."""
 _MOST_CORNERED, _CORNER_LAGS = 6, 3
 _SPREAD_LAGS = (4, 7, 11)
+_MOST_PRODUCTS = 50_000
+"""Of far lags or residuals with the latest values. Some tens of inputs give so many."""
 _NOISE_LAGS = 4
 _LONGEST_NOISE_MODEL = 6
 _KNOT_QUANTILES = (0.15, 0.35, 0.5, 0.65, 0.85)
@@ -48,20 +51,32 @@ class Family(NamedTuple):
 
 
 class Scope:
-    """What one output's equation may be made of. Other outputs count only if `coupled`."""
+    """What one output's equation may be made of. Other outputs count only if `coupled`.
 
-    def __init__(self, task: Task, output: int, coupled: bool = False) -> None:
+    `check_in` is called between the steps of long work, which it may end by raising.
+    """
+
+    def __init__(
+        self, task: Task, output: int, coupled: bool = False, check_in: Callable[[], bool] = bool
+    ) -> None:
+        self.check_in = check_in
         frame, candidates, facts = task.frame, task.candidates, task.facts
         self.frame, self.output, self._treatments = frame, output, task.treatments
-        self._given: Space = space_of(candidates, frame, output)
+        self._given: Space = space_of(outermost(candidates, frame), frame, output)
         self.include = self._given.include
         self._degree, self._noise_given = candidates.degree, candidates.noise_lags is not None
         self.may_shape = candidates.transforms is None and self._degree != 1
         inputs = list(range(frame.outputs, len(frame.names)))
         signals = [*(range(frame.outputs) if coupled else [output]), *inputs]
-        rows = frame.rows(0)
-        self._samples = {s: sorted_sample(frame.series[s][rows], _SAMPLED_ROWS) for s in signals}
-        self._powers = {s: distinct_powers(self._samples[s]) for s in inputs}
+        rows, self._samples, self._powers = frame.rows(0), dict[int, Floats](), dict[int, int]()
+        for signal in signals:
+            check_in()
+            self._samples[signal] = sorted_sample(frame.series[signal][rows], _SAMPLED_ROWS)
+            if signal >= frame.outputs:
+                self._powers[signal] = distinct_powers(self._samples[signal])
+        self._transforms = {signal: {0} for signal in signals}
+        for variable in self._given.variables:
+            self._transforms.setdefault(variable.signal, {0}).add(variable.transform)
         self._held = {s for s in inputs if _is_held(frame.series[s])}
         if task.treatments.excitation is False:
             self._powers = dict.fromkeys(inputs, HIGHEST_POWER)
@@ -77,7 +92,7 @@ class Scope:
         given = given_lags(candidates, frame)
         self._bounded = all(given[signal] is not None for signal in signals)
         bounds = {s: given[s] if self._powers.get(s, 1) else [] for s in signals}
-        self.lags = lags_in_play(frame, output, bounds, facts)
+        self.lags = lags_in_play(frame, output, bounds, facts, check_in)
         self.far = [
             Variable(s, lag)
             for s in signals
@@ -85,7 +100,10 @@ class Scope:
             for lag in far_lags(frame, self.lags[s])
         ]
         self.warmup = longest_lag(
-            [(*self.variables(3 * LONGEST_ORDER, False), *self.far), *self.include]
+            [
+                (*self.variables(3 * LONGEST_ORDER, False), *self.far, *self._given.noise),
+                *self.include,
+            ]
         )
         self.dictionary = cache(self._dictionary)
         self.offer = cache(self._offer)
@@ -123,17 +141,15 @@ class Scope:
         return [
             Variable(signal, lag, transform, self._centres[signal] * (centred and not transform))
             for signal, lags in self.lags.items()
-            for transform in sorted({0, *self._transforms(signal)})
+            for transform in sorted(self._transforms[signal])
             for lag in lags[: order + (signal in self._powers and lags[:1] != [1])]
         ]
-
-    def _transforms(self, signal: int) -> set[int]:
-        return {v.transform for v in self._given.variables if v.signal == signal}
 
     def linear_terms(self, order: int, centred: bool = True) -> list[Monomial]:
         return self._allowed([(), *((v,) for v in self.variables(order, centred))])
 
     def _allowed(self, terms: list[Monomial]) -> list[Monomial]:
+        self.check_in()
         given = self._given
         kept = [term for term in terms if (term or given.constant) and self._supported(term)]
         forced = [term for term in self.include if not self.frame.has_noise(term)]
@@ -185,8 +201,7 @@ class Scope:
         if family.shape == "far":
             terms += self._far_terms(family.centred)
         if family.shape in ("switch", "root"):
-            pairs = sorted((tuple(sorted((a, b))) for a in shaped for b in variables), key=_lags)
-            terms += pairs[:most]
+            terms += _latest_pairs(shaped, variables, most)
         return self._allowed(terms + self._corner_terms(family.centred))
 
     def _far_terms(self, centred: bool) -> list[Monomial]:
@@ -194,7 +209,9 @@ class Scope:
         far = [v._replace(offset=self._centres[v.signal] * centred) for v in self.far]
         usual = self.variables(LONGEST_ORDER, centred)
         spread = far[::2] + [v for v in usual if v.lag - self.lags[v.signal][0] in _SPREAD_LAGS]
-        products = [(a, b) for a in spread for b in [a, *self.variables(1, centred)]]
+        latest = self.variables(1, centred)
+        partners = latest if len(spread) * len(latest) <= _MOST_PRODUCTS else []
+        products = [(a, b) for a in spread for b in [a, *partners]]
         return [*((v,) for v in far), *(tuple(sorted(pair)) for pair in products)]
 
     def _shapes(self, variable: Variable, shape: str) -> list[Variable]:
@@ -237,10 +254,11 @@ class Scope:
         if not self._noise_given:
             lags = range(1, min(_NOISE_LAGS, max(self.warmup, 1)) + 1)
             noise = [Variable(residual, lag) for lag in lags]
+        near = self.variables(4, centred)
+        near = near if len(near) * len(noise) <= _MOST_PRODUCTS else []
         partners = Space(
-            self.variables(4, centred), self._degree or 2, False, noise, self.include,
-            self._given.exclude, True,
-        )  # fmt: skip
+            near, self._degree or 2, False, noise, self.include, self._given.exclude, True
+        )
         warmup = longest_lag([*ordered, tuple(noise)])
         return Offer(Dictionary.of(ordered), partners.noise_terms(), self.include, warmup)
 
@@ -254,8 +272,19 @@ class Scope:
         return [(noise,) for noise in offered if (noise,) not in [*given.exclude, *self.include]]
 
 
-def _lags(term: Monomial) -> int:
-    return sum(variable.lag for variable in term)
+def _latest_pairs(first: list[Variable], second: list[Variable], most: int) -> list[Monomial]:
+    """The products with the lowest sums of lags. Each factor is then among the latest too."""
+    left, right = (
+        [own[place] for place in sorted(_by_lag(np.array([v.lag for v in own]), most))]
+        for own in (first, second)
+    )
+    sums = np.add.outer([v.lag for v in left], [v.lag for v in right])
+    places = (divmod(place, len(right)) for place in _by_lag(sums, most))
+    return [tuple(sorted((left[row], right[column]))) for row, column in places]
+
+
+def _by_lag(lags: Ints, most: int) -> list[int]:
+    return list(np.argsort(lags, axis=None, kind="stable")[:most].tolist())
 
 
 def _is_held(values: Floats) -> bool:

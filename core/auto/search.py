@@ -14,8 +14,9 @@ from narxis.core.auto.finish import Finish
 from narxis.core.auto.joint import Coupled, Separate
 from narxis.core.auto.lags import LONGEST_ORDER
 from narxis.core.auto.race import Race, lowest, steps_of
-from narxis.core.auto.routes import Linear, Model, least_squares, refined
+from narxis.core.auto.routes import Linear, Model, linear_model, refined
 from narxis.core.auto.scope import Scope
+from narxis.core.auto.standings import Standings
 from narxis.core.auto.step_test import simple_model
 from narxis.core.auto.track import Step
 from narxis.core.engine.equations import Equations, TamedOnDemand
@@ -45,13 +46,14 @@ _RACES = 0.9
 
 
 class AutoSearch:
-    def __init__(self, task: Task, effort: float, monitor: Monitor) -> None:
+    def __init__(self, task: Task, effort: float, monitor: Monitor, standings: Standings) -> None:
         self._task, self._effort, self._monitor = task, effort, monitor
+        self._standings = standings
         frame = task.frame
         outputs = range(frame.outputs)
-        self._scopes = [Scope(task, output) for output in outputs]
+        self._scopes = [Scope(task, output, check_in=monitor.check_in) for output in outputs]
         self._coupled = [
-            Scope(task, output, coupled=True) for output in outputs if frame.outputs > 1
+            Scope(task, output, True, monitor.check_in) for output in outputs if frame.outputs > 1
         ]
         self._warmup = max(scope.warmup for scope in self._scopes + self._coupled)
         self._folds = folds(frame, self._warmup, effort)
@@ -99,6 +101,7 @@ class AutoSearch:
                 for o, one in enumerate(self._anchors)
             ]
         winners = tuple(self._winner(trial, race) for race in races)
+        self._standings.winners.update(enumerate(winners))
         joint: list[Sequence[Step]] = [winners]
         if self._coupled:
             race = self._couple(
@@ -149,15 +152,14 @@ class AutoSearch:
         """How far a plausible input takes this model is how far any may go."""
         training, stop = self._folds[-1].training, self._monitor.stopped
         starts = [
-            least_squares(
-                training, one.output, one.linear_terms(2) or one.linear_terms(LONGEST_ORDER)
-            )
+            linear_model(training, one, one.linear_terms(2) or one.linear_terms(LONGEST_ORDER))
             for one in self._scopes
         ]
         return [refined(training, start, None, stop) for start in starts]
 
     def _failures(self, model: Model) -> Failures:
         """Of the terms alone. The continuation bounds a wrong model, but does not make it right."""
+        self._monitor.check_in()
         linear = [self._linear[equation.output] for equation in model]
         return self._probes.failures(Equations(self._frame, model), Equations(self._frame, linear))
 
@@ -181,6 +183,7 @@ class AutoSearch:
 
     def _race(self, trial: Trial, anchor: Anchor, monitor: Monitor) -> Race:
         scope, race = anchor.scope, Race(trial, self._running, self._effort, monitor)
+        self._standings.races.setdefault(scope.output, []).append(race)
         horizon = None if trial.horizon == 1 else trial.horizon
         orders = linear_orders(scope, self._folds[-1].training.rows(self._warmup).size)
         anchored = race.run_whole(
@@ -188,11 +191,12 @@ class AutoSearch:
             trial.horizon == 1 or anchor.repeatability >= _ESTABLISHED,
         )
         linear = race.run_whole([Linear(fit, horizon, scope, orders) for fit in self._fits])
-        if lowest(anchored).error > EXACT_ERROR:
+        if lowest(anchored).error > EXACT_ERROR and not monitor.stopped():
             order = orders[chosen(steps_of(linear[-1:])).source[1]]
             routes = challengers(scope, order, len(self._folds) == 1, self._effort, horizon)
+            samples = sum(fold.training.samples for fold in self._folds if fold.held_out)
             race.run_in_rounds(
-                [r for r in routes if r.by_free_run in self._fits and len(r.dictionary)]
+                [r for r in routes if r.by_free_run in self._fits and r.can_run(samples)]
             )
         return race
 

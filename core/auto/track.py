@@ -9,6 +9,7 @@ from narxis.core.auto.routes import Model, Route, Stop
 from narxis.core.engine.terms import Monomial, Polynomial, Variable
 from narxis.core.judging.choice import Entry
 from narxis.core.judging.held_out import Trial
+from narxis.core.limits import MAX_TERMS
 from narxis.core.search.dynamics import Dynamics
 
 Step = Entry[tuple["Track", int]]
@@ -43,7 +44,8 @@ class Track:
             if fold not in self._running:
                 training = self._trial.folds[fold].training
                 self._running[fold] = self.route.models(training, list(path), stop)
-            if (model := next(self._running[fold], None)) is None:
+            model = next(self._running[fold], None)
+            if model is None or any(len(part.terms) > MAX_TERMS for part in model):
                 self._ended.add(fold)
             else:
                 path.append(model)

@@ -23,6 +23,8 @@ from narxis.core.kernels.orthogonal import EXACT, absorb, dot, inverted, project
 
 _BRIEF_STEP = 10_000_000
 """In multiplications."""
+_BRIEF_FACTORISATION = 1e8
+"""Likewise. A longer one takes no further term once it is abandoned."""
 
 
 class Triangle(NamedTuple):
@@ -94,6 +96,7 @@ class Basis:
         work = (len(regression.dictionary) + capacity) * (rows + capacity**2)
         self.is_small = rows < FEWEST_SHARED_ROWS and work < _BRIEF_STEP
         """Whether steps need no threads, and are too brief for a stop to be looked for in each."""
+        self._is_long = rows * capacity**2 > _BRIEF_FACTORISATION
 
     @property
     def size(self) -> int:
@@ -147,6 +150,9 @@ class Basis:
         return other
 
     def first_sweep(self, index: int, estimate: Floats) -> Floats:
+        if self._is_long and self.size and self.abandon():
+            # With nothing left of it, the term passes for a dependent one.
+            return np.zeros(estimate.size + 2)
         return self._over_rows(partial(first_sweep, self.qr, index, estimate))
 
     def sweep(self, step: Floats) -> Floats:

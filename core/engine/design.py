@@ -1,5 +1,7 @@
 """One equation's chosen terms on the data, ready for an estimator."""
 
+import copy
+from collections.abc import Callable
 from functools import cached_property
 
 from narxis.core.arrays import Floats, Ints
@@ -30,6 +32,13 @@ class Design:
         self._start: Basis | None = None
         self.guess: dict[Monomial, float] = {}
         """Coefficients from the search, for an estimator that needs somewhere to start."""
+        self.check_in: Callable[[], bool] = bool
+        """Called between the steps of long work on this design, which it may end by raising."""
+
+    def watched(self, check_in: Callable[[], bool]) -> "Design":
+        design = copy.copy(self)
+        design.check_in = check_in
+        return design
 
     @cached_property
     def rows(self) -> Ints:
@@ -38,6 +47,11 @@ class Design:
     @cached_property
     def regression(self) -> Regression:
         return Regression(self.frame, self.output, Dictionary.of(self.terms), self.rows)
+
+    @property
+    def total(self) -> float:
+        """The `total` of the triangle, without factoring anything."""
+        return Basis(self.regression, 0).total
 
     @property
     def has_noise(self) -> bool:
@@ -52,11 +66,16 @@ class Design:
             self._triangle = basis.triangle.spread(basis.chosen, len(self.terms))
         return self._triangle
 
+    def factored(self) -> "Design":
+        """Itself, with the triangle worked out now."""
+        self._triangle = self.triangle
+        return self
+
     def _places(self, noise: bool) -> list[int]:
         return [i for i, term in enumerate(self.terms) if self.frame.has_noise(term) == noise]
 
     def _empty_basis(self) -> Basis:
-        return Basis(self.regression, len(self.terms))
+        return Basis(self.regression, len(self.terms), self.check_in)
 
     def process_basis(self) -> Basis:
         """The factorisation of the terms that no change in the residuals touches."""
@@ -68,11 +87,18 @@ class Design:
         """Given the `process_basis` to `start` from, only the noise terms are factored anew."""
         frame = self.frame.with_series(self.frame.noise_of(self.output), residuals)
         design = Design(frame, self.output, self.terms, self.warmup)
-        design._start = start
+        design._start, design.check_in = start, self.check_in
         return design
 
     def polynomial(self, coefficients: Floats) -> Polynomial:
         return Polynomial(self.output, self.terms, coefficients)
+
+
+def leading_terms(design: Design, most: int) -> list[Monomial]:
+    """The first that forward selection takes, and at least one."""
+    forward = Forward(design.regression, most, design.check_in)
+    forward.grow(most)
+    return [design.terms[index] for index in forward.chosen or [0]]
 
 
 def in_err_order(design: Design) -> Design:
@@ -82,7 +108,7 @@ def in_err_order(design: Design) -> Design:
     if not process:
         return design
     regression = Regression(design.frame, design.output, Dictionary.of(process), design.rows)
-    forward = Forward(regression, len(process))
+    forward = Forward(regression, len(process), design.check_in)
     forward.grow(len(process))
     order = list(dict.fromkeys([*forward.chosen, *range(len(process))]))
     terms = [process[index] for index in order] + sorted(noise, key=lambda term: (len(term), term))

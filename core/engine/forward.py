@@ -18,12 +18,12 @@ class Forward(Basis):
         self, regression: Regression, capacity: int, abandon: Callable[[], bool] = bool
     ) -> None:
         super().__init__(regression, capacity, abandon)
-        norms = regression.squared_norms
+        norms, correlation = regression.opening_sums(self.residual, abandon)
         self.rivals = Rivals(
             plan=regression.dictionary.plan,
             norms=norms,
             remaining=norms.copy(),
-            correlation=regression.correlate(self.residual),
+            correlation=correlation,
             closed=norms == 0,
             overlaps=np.empty((capacity, norms.size)),
             norm_error=ROUNDING * norms,

@@ -1,12 +1,15 @@
 """The signals of one problem, numbered for the engine."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from narxis.core.arrays import Floats, Ints
 from narxis.core.data.record import Record
 from narxis.core.engine.terms import Box, Monomial
+
+_SAMPLED_PARTS = 8
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,24 @@ class Frame:
     def rows(self, warmup: int) -> Ints:
         """Every row that has `warmup` rows of history."""
         return rows_of(self.spans(warmup))
+
+    def sampled(self, warmup: int, most: int) -> "Frame":
+        """The same series, with stretches from all over them that hold about `most` rows."""
+        usable = self.spans(warmup) - np.array([warmup, 0])
+        parts = cut(usable, max(most // _SAMPLED_PARTS, 2 * (warmup + _SAMPLED_PARTS)))
+        rows = int(np.diff(parts).sum()) - warmup * len(parts)
+        return self if rows <= most else replace(self, stretches=parts[:: rows // most].copy())
+
+    @cached_property
+    def ranges(self) -> list[tuple[float, float]]:
+        """The lowest and highest value of each measured signal."""
+        return [
+            (
+                np.fmin.reduce(one, initial=np.inf).item(),
+                np.fmax.reduce(one, initial=-np.inf).item(),
+            )
+            for one in self.series[: len(self.names)]
+        ]
 
     def pieces(self, spans: Ints, warmup: int) -> "Frame":
         """A copy in which each span, with `warmup` rows before it, is a stretch of its own."""

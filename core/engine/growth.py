@@ -103,13 +103,17 @@ class Growth:
         rest = np.delete(np.arange(len(self._dictionary)), step.chosen)
         objective.cost(self._structure(step.chosen), step.coefficients)
         padded = np.append(step.coefficients, np.zeros(rest.size))
-        jacobian = objective.jacobian(self._structure(np.append(step.chosen, rest)), padded)
+        every = self._structure(np.append(step.chosen, rest))
+        if (jacobian := objective.jacobian(every, padded, self._abandon)) is None:
+            return []
         others = jacobian[:, size:]
         with np.errstate(over="ignore", invalid="ignore"):
             norms = np.einsum("ij,ij->j", others, others)
-        if not (rest.size and np.isfinite(norms).all()):
+        if not (rest.size and np.isfinite(norms).all()) or self._abandon():
             return []
         basis = qr(jacobian[:, :size], mode="economic", check_finite=False)[0].T
+        if self._abandon():
+            return []
         errors = objective.errors - (basis @ objective.errors) @ basis
         products = np.vstack((errors, basis)) @ others
         correlation, overlaps = products[0], products[1:]
@@ -126,7 +130,7 @@ class Growth:
         batch = 1 + size // 12
         if batch > 1 and additions:
             together: list[int] = []
-            while len(together) < batch and gains().max() > 0:
+            while len(together) < batch and gains().max() > 0 and not self._abandon():
                 index = int(gains().argmax())
                 column = others[:, index] - (basis @ others[:, index]) @ basis
                 column /= np.linalg.norm(column)
@@ -134,7 +138,7 @@ class Growth:
                 correlation -= overlap * (column @ errors)
                 remaining -= overlap**2
                 together.append(int(rest[index]))
-            additions[-1:] = [together]
+            additions[-1:] = [together] if together else []
         return additions
 
     def without_weakest(self, step: Step, allowed: float) -> Step | None:
@@ -143,7 +147,8 @@ class Growth:
             return None
         structure = self._structure(step.chosen)
         self._objective.cost(structure, step.coefficients)
-        covariance = self._objective.inverse_curvature(structure, step.coefficients)
+        jacobian = self._objective.jacobian(structure, step.coefficients, self._abandon)
+        covariance = None if jacobian is None else self._objective.inverse_curvature(jacobian)
         if covariance is None:
             return None
         losses = step.coefficients**2 / covariance.diagonal()

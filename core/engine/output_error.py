@@ -71,33 +71,40 @@ class OutputError:
         simulated = self.simulator.results.ravel()
         return weighted_difference(self.measured.ravel(), simulated, self._weights, self.errors)
 
-    def jacobian(self, structure: Structure, coefficients: Floats) -> Floats:
-        """The last run's weighted sensitivities, one row per error. The next call reuses it."""
+    def jacobian(
+        self, structure: Structure, coefficients: Floats, abandon: Callable[[], bool] = bool
+    ) -> Floats | None:
+        """The last run's weighted sensitivities, one row per error. The next call reuses it.
+
+        None if they take long and are abandoned.
+        """
         needed = self.errors.size * coefficients.size
         if self._memory.size < needed:
             self._memory = np.empty(needed)
         by_output = self._memory[:needed].reshape(*self.measured.shape, coefficients.size)
         by_output[:, self._idle] = 0.0
-        self.simulator.differentiate(*structure, coefficients, by_output)
+        if not self.simulator.differentiate(*structure, coefficients, by_output, abandon):
+            return None
         jacobian = by_output.reshape(self.errors.size, coefficients.size)
         if self.weights is not None:
             jacobian *= self._weights[:, np.newaxis]
         return jacobian
 
-    def _normal_equations(
-        self, structure: Structure, coefficients: Floats
-    ) -> tuple[Floats, Floats, Floats]:
+    def rest(self) -> None:
+        """Free the sensitivities."""
+        self._memory = np.empty(0)
+
+    def _normal_equations(self, jacobian: Floats) -> tuple[Floats, Floats, Floats]:
         """J'J and J'e for the last run, with J's columns scaled to unit norm, and that scale."""
-        jacobian = self.jacobian(structure, coefficients)
         with np.errstate(over="ignore", invalid="ignore"):
             gram = jacobian.T @ jacobian
             scale = 1 / np.sqrt(gram.diagonal() + 1e-300)
             gram *= scale * scale[:, np.newaxis]
             return gram, (self.errors @ jacobian) * scale, scale
 
-    def inverse_curvature(self, structure: Structure, coefficients: Floats) -> Floats | None:
+    def inverse_curvature(self, jacobian: Floats) -> Floats | None:
         """The inverse of J'J for the last run; None where the sensitivities overflow."""
-        gram, _, scale = self._normal_equations(structure, coefficients)
+        gram, _, scale = self._normal_equations(jacobian)
         identity = np.eye(scale.size)
         _, inverse, failed = dposv(gram + 1e-14 * identity, identity)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -128,10 +135,12 @@ class OutputError:
         damping, iterations = 1e-7, 0
         identity = np.eye(start.size)
         while iterations < max_iterations and 0 < cost < np.inf and start.size and not abandon():
+            if (jacobian := self.jacobian(structure, coefficients, abandon)) is None:
+                break
             iterations += 1
-            gram, gradient, scale = self._normal_equations(structure, coefficients)
+            gram, gradient, scale = self._normal_equations(jacobian)
             before = cost
-            while damping < 1e3:
+            while damping < 1e3 and not abandon():
                 _, step, failed = dposv(gram + damping * identity, gradient)
                 if sums and not failed:
                     normals = np.transpose(sums * scale)

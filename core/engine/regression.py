@@ -11,6 +11,10 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.threads import sum_over_rows
 from narxis.core.kernels.products import Columns, fill_columns, weighted_sums
 
+_BRIEF_PASS = 3e8
+"""Multiplications: some hundredths of a second."""
+_FIRST_FEW = 16
+
 
 class Regression:
     """Explain `output` at `rows` by the dictionary's terms."""
@@ -55,6 +59,32 @@ class Regression:
             return weighted_sums(layout, plan, weights, start, stop, squared)
 
         return sum_over_rows(part, weights.size, count)
+
+    def opening_sums(self, weights: Floats, abandon: Callable[[], bool]) -> tuple[Floats, Floats]:
+        """`squared_norms` and `correlate`, which a search needs for its first term.
+
+        If long passes are abandoned, the first few terms have their sums and the others zero.
+        """
+        if weights.size * len(self.dictionary) <= _BRIEF_PASS:
+            return self.squared_norms, self.correlate(weights)
+        known = vars(self).get("squared_norms")
+        norms = self._sums(np.ones(weights.size), True, abandon) if known is None else known
+        products = self.correlate(weights, abandon)
+        if not abandon():
+            self.squared_norms = norms
+            return norms, products
+        whole, sums = self.dictionary, np.zeros((2, len(self.dictionary)))
+        for first in range(0, len(whole), _FIRST_FEW):
+            places = range(len(whole))[first : first + _FIRST_FEW]
+            few = Regression(self.frame, self.output, Dictionary.of(whole.terms(places)), self.rows)
+            sums[:, places] = few.squared_norms, few.correlate(weights)
+            if sums[0].any():
+                break
+        return sums[0], sums[1]
+
+    def largest(self, abandon: Callable[[], bool]) -> int:
+        """A term that is not zero, for a search that has chosen none."""
+        return int(self.opening_sums(self.target, abandon)[0].argmax())
 
     @cached_property
     def squared_norms(self) -> Floats:

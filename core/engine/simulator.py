@@ -1,6 +1,6 @@
 """Run equations whose results feed back into them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -16,6 +16,8 @@ DIVERGED = 1e6
 """A run has diverged when it passes this multiple of the largest measured magnitude."""
 RUNAWAY = 1e3
 """A search gives a run up at this lower multiple, from which none comes back to fit."""
+_CELLS_AT_ONCE = 4_000_000
+"""Of sensitivities, between two looks for a stop."""
 
 
 class Simulator:
@@ -43,11 +45,27 @@ class Simulator:
         return simulate(*program, self.spans, self.limit, self.results)
 
     def differentiate(
-        self, monomials: Ints, equation: Ints, coefficients: Floats, jacobian: Floats
-    ) -> None:
-        """The last run's exact sensitivities, into a zeroed equations x samples x terms array."""
+        self,
+        monomials: Ints,
+        equation: Ints,
+        coefficients: Floats,
+        jacobian: Floats,
+        abandon: Callable[[], bool] = bool,
+    ) -> bool:
+        """The last run's exact sensitivities, into a zeroed equations x samples x terms array.
+
+        Returns False if they take long and are abandoned.
+        """
         program = *self.layout, monomials, equation, coefficients
-        differentiate(*program, self.spans, self.results, jacobian)
+        if jacobian.size <= _CELLS_AT_ONCE:
+            differentiate(*program, self.spans, self.results, jacobian)
+            return True
+        length = max(_CELLS_AT_ONCE // jacobian[:, 0].size, 1)
+        for start in range(0, jacobian.shape[1], length):
+            if abandon():
+                return False
+            differentiate(*program, self.spans.clip(start, start + length), self.results, jacobian)
+        return not abandon()
 
 
 def divergence_limit(measured: Iterable[Floats], multiple: float = DIVERGED) -> Floats:

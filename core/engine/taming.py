@@ -15,7 +15,6 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.linearisation import gradient, poles
 from narxis.core.engine.prediction import process_program
 from narxis.core.engine.terms import Box, Polynomial, Variable
-from narxis.core.kernels.summaries import extremes
 from narxis.core.kernels.transforms import BEYOND, EXP
 
 MARGIN = 0.25
@@ -47,10 +46,9 @@ class Taming(NamedTuple):
 
 def box_of(frame: Frame) -> Box:
     """Every measured signal's range, with the margin."""
-    ranges = (extremes(series)[:2] for series in frame.series[: len(frame.names)])
     return {
         signal: (low - MARGIN * (high - low), high + MARGIN * (high - low))
-        for signal, (low, high) in enumerate(ranges)
+        for signal, (low, high) in enumerate(frame.ranges)
     }
 
 

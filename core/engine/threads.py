@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, reduce
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +20,8 @@ _budget = ContextVar("threads", default=1)
 _SHORTEST_CHUNK = 4096
 FEWEST_SHARED_ROWS = 2 * _SHORTEST_CHUNK
 _WORTH_A_THREAD = 1_000_000
+_HELD_CHUNKS = 64
+"""Whose sums are in memory at once. More would not keep the threads any busier."""
 
 
 @cache
@@ -76,4 +79,9 @@ def sum_over_rows(task: Callable[[int, int], Floats], rows: int, cost_per_row: i
     wanted = min(rows // _SHORTEST_CHUNK, max(2, work // (20 * _WORTH_A_THREAD)))
     chunks = 1 << wanted.bit_length() - 1
     edges = [rows * index // chunks // 8 * 8 for index in range(chunks)] + [rows]
-    return reduce(np.add, in_parallel(lambda index: task(edges[index], edges[index + 1]), chunks))
+
+    def parts(first: int) -> list[Floats]:
+        own = edges[first:]
+        return in_parallel(lambda i: task(own[i], own[i + 1]), min(chunks - first, _HELD_CHUNKS))
+
+    return reduce(np.add, chain.from_iterable(map(parts, range(0, chunks, _HELD_CHUNKS))))

@@ -38,6 +38,10 @@ class Estimator(Options):
     def check(self, frame: Frame) -> None:
         """Raise `InvalidInput` for options that cannot work on these signals."""
 
+    def memory_bytes(self, rows: int, outputs: int, terms: int, lag: int) -> float:
+        """An upper bound for equations of so many terms each. As a rule it is that of their QR."""
+        return 8 * (terms + 2) * (rows + 8 * terms * outputs)
+
     def solve(self, design: Design) -> Estimate:
         """Fit the design's columns as they stand."""
         raise NotImplementedError

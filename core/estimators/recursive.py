@@ -43,6 +43,7 @@ class RecursiveLeastSquares(Estimator):
         first = max(rows - memory, 0)
         root *= decay**first
         for start in range(first, rows, _BLOCK):
+            design.check_in()
             part = slice(start, start + _BLOCK)
             columns = regression.columns(part).T / scale
             block = np.column_stack((columns, regression.target[part] - columns @ origin))

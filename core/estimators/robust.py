@@ -1,5 +1,6 @@
 """A fit that a few wild rows do not move."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ _MAD_TO_STD = 1.4826
 _ROUNDS, _SETTLED = 50, 1e-8
 _FAR_OUT = 10.0
 """A row with this many times the mean leverage holds a wild value in one of its terms."""
+_WORK_AT_ONCE = 1e9
+"""Multiplications between two looks for a stop."""
 
 
 class Robust(Estimator):
@@ -26,17 +29,26 @@ class Robust(Estimator):
     """Errors of more robust standard deviations get no weight. The default keeps 95% of the
     efficiency of least squares under Gaussian noise."""
 
+    def memory_bytes(self, rows: int, outputs: int, terms: int, lag: int) -> float:
+        part = min(rows, _WORK_AT_ONCE / terms**2)
+        own = 8 * (rows * (terms + 8) + 2 * part * terms)
+        return super().memory_bytes(rows, outputs, terms, lag) + own
+
     def solve(self, design: Design) -> Estimate:
         triangle, target = design.triangle, design.regression.target
         # In an orthonormal basis the weighted normal equations are well conditioned.
-        basis = triangle.inverse.T @ design.regression.columns()
+        basis, inverse = np.empty((len(design.terms), target.size)), triangle.inverse
+        for part in _parts(design):
+            basis[:, part] = inverse.T @ design.regression.columns(part)
         leverage = np.einsum("ij,ij->j", basis, basis)
         near = np.minimum(_FAR_OUT * np.median(leverage) / (leverage + 1e-300), 1)
         floor = 1e-12 * float(np.abs(target).max())
         weights, along = near, triangle.projections
         for bisquare in (False, True):
             for _ in range(_ROUNDS):
-                gram = (basis * weights) @ basis.T + 1e-14 * np.eye(len(basis))
+                gram = 1e-14 * np.eye(len(basis))
+                for part in _parts(design):
+                    gram += (basis[:, part] * weights[part]) @ basis[:, part].T
                 before, along = along, np.linalg.solve(gram, basis @ (weights * target))
                 sizes = np.abs(target - along @ basis)
                 spread = _MAD_TO_STD * float(np.median(sizes)) + floor
@@ -49,3 +61,10 @@ class Robust(Estimator):
             weights = np.maximum(1 - (sizes / (self.cutoff * spread)) ** 2, 0) ** 2
         covariance = triangle.inverse @ np.linalg.solve(gram, triangle.inverse.T)
         return Estimate(triangle.inverse @ along, spread * np.sqrt(covariance.diagonal()))
+
+
+def _parts(design: Design) -> Iterator[slice]:
+    length = int(_WORK_AT_ONCE / max(len(design.terms), 1) ** 2)
+    for start in range(0, design.rows.size, length):
+        design.check_in()
+        yield slice(start, start + length)

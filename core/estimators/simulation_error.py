@@ -18,12 +18,14 @@ from narxis.core.engine.simulator import stacked
 from narxis.core.engine.terms import Polynomial
 from narxis.core.estimators.base import Estimate, Estimator, until_converged
 from narxis.core.estimators.least_squares import LeastSquares
-from narxis.core.limits import MAX_OUTPUTS
+from narxis.core.limits import MAX_OUTPUTS, MOST_SENSITIVITIES
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.base import SignalName
 
 _FIRST_HORIZON = 8
 _GROWTH = 4
+_SERIES_PER_RUN = 10
+"""Beside its sensitivities: the measured, simulated, weighted and lagged outputs, and the rows."""
 _CLOSE = 0.01
 """A run that leaves less of the variance has found its minimum, and needs no second start."""
 
@@ -47,8 +49,18 @@ class SimulationError(Estimator):
     def check(self, frame: Frame) -> None:
         require_columns(self.outputs or [], frame.names[: frame.outputs], "estimator.outputs")
 
+    def memory_bytes(self, rows: int, outputs: int, terms: int, lag: int) -> float:
+        """Every output's sensitivities to every term, where each piece has a warm-up of its own."""
+        cells = rows * outputs * (outputs * terms + _SERIES_PER_RUN)
+        held = cells * (1 + lag / (self.horizon or math.inf))
+        grown = min(cells * (1 + lag / _FIRST_HORIZON), _most_cells(cells))
+        return 8 * (
+            max(held, grown) + rows * outputs * _SERIES_PER_RUN + 4 * (outputs * terms) ** 2
+        )
+
     def estimate(self, designs: Sequence[Design], monitor: Monitor) -> list[Estimate]:
         fitted = LeastSquares().estimate(designs, monitor)
+        designs[0].check_in()
         own = {
             place: design
             for place, design in enumerate(designs)
@@ -65,7 +77,8 @@ class SimulationError(Estimator):
         self, designs: Sequence[Design], starts: Sequence[Floats], monitor: Monitor
     ) -> list[Estimate]:
         """Descend from the least-squares `starts`, or from a guess that runs better."""
-        frame = designs[0].frame
+        # In haste each design has its own sample of the rows, with room for its own warm-up.
+        frame = max(designs, key=lambda design: design.warmup).frame
         parts = [
             process_part(frame, design.polynomial(start))
             for design, start in zip(designs, starts, strict=True)
@@ -83,12 +96,13 @@ class SimulationError(Estimator):
         best = descend(start)
         monitor.advance(0.5, "simulation error", best.iterations, best.cost)
         if not guessed and best.cost > _CLOSE * objective.rows.size * len(parts):
+            objective.rest()
             grown = descend(shooting.grow(start, self.horizon, monitor))
             best = min(best, grown, key=lambda end: end.cost)
         if math.isinf(best.cost):
             warning = "The free run diverges at every horizon tried, so least squares was kept."
             return [Estimate(start, None, warning) for start in starts]
-        errors = robust_errors(objective, structure, best.coefficients)
+        errors = robust_errors(objective, structure, best.coefficients, monitor.overdue)
         return [
             with_noise_model(design, best.coefficients[own], errors[own], monitor)
             for place, design in enumerate(designs)
@@ -145,20 +159,31 @@ class Shooting:
         spans = self._frame.spans(self._warmup)
         longest = min(int((spans[:, 1] - spans[:, 0]).max()), final or 10**9)
         coefficients, horizon = start, _FIRST_HORIZON
+        cells = self._frame.samples * len(self._fed) * start.size
         while horizon < longest and not monitor.stopped():
-            objective = self.objective(horizon)
-            end = objective.minimise(self.structure, coefficients, 15, 1e-4, monitor.stopped)
-            coefficients, horizon = end.coefficients, horizon * _GROWTH
+            if cells * (1 + self._warmup / horizon) <= _most_cells(cells):
+                coefficients = (
+                    self.objective(horizon)
+                    .minimise(self.structure, coefficients, 15, 1e-4, monitor.stopped)
+                    .coefficients
+                )
+            horizon *= _GROWTH
         return coefficients
 
 
-def robust_errors(objective: OutputError, structure: Structure, coefficients: Floats) -> Floats:
+def _most_cells(whole: int) -> int:
+    """Pieces that are mostly warm-up are passed over, where they would fill the memory."""
+    return max(MOST_SENSITIVITIES, whole + whole // 4)
+
+
+def robust_errors(
+    objective: OutputError, structure: Structure, coefficients: Floats, abandon: Callable[[], bool]
+) -> Floats:
     """Sandwich standard errors over blocks of rows, since free-run errors are seldom white."""
     ran = coefficients.size and math.isfinite(objective.cost(structure, coefficients))
-    inverse = objective.inverse_curvature(structure, coefficients) if ran else None
-    if inverse is None:
+    jacobian = objective.jacobian(structure, coefficients, abandon) if ran else None
+    if jacobian is None or (inverse := objective.inverse_curvature(jacobian)) is None:
         return np.full(coefficients.size, np.nan)
-    jacobian = objective.jacobian(structure, coefficients)
     length = math.isqrt(objective.errors.size)
     blocks = [slice(first, first + length) for first in range(0, objective.errors.size, length)]
     gradients = np.array([objective.errors[block] @ jacobian[block] for block in blocks])

@@ -8,7 +8,7 @@ from narxis.core.job.problem import Checked, Problem, check, diagnosed
 from narxis.core.job.report import report
 from narxis.core.job.runs import merge_runs, options_for_run, run_count
 from narxis.core.job.stored import assess
-from narxis.core.progress.monitor import Monitor
+from narxis.core.progress.monitor import Monitor, Overdue
 from narxis.core.progress.observer import Observer
 from narxis.core.schema.data_check import Finding
 from narxis.core.schema.progress import Progress
@@ -19,33 +19,48 @@ def identify(problem: Problem, observer: Observer | None = None, threads: int = 
     """Select and fit the equations. The number of threads does not change the result."""
     with thread_budget(threads):
         prepared = check(problem)
-        checked, findings = diagnosed(prepared)
-        if run_count(checked.options) == 1:
-            return _run(checked, findings, observer)
-        return _run_all(checked, findings, observer or Observer())
+        if run_count(prepared.options) > 1:
+            return _run_all(prepared, observer or Observer())
+        monitor = Monitor.start(observer, prepared.options.time_limit)
+        return _run(*_diagnosed_in_time(prepared, monitor), monitor)
 
 
-def _run(checked: Checked, findings: list[Finding], observer: Observer | None) -> Result:
-    algorithm, task = checked.options.algorithm, checked.task
-    monitor = Monitor.start(observer, checked.options.time_limit)
-    proposal = algorithm.search(task, monitor)
+def _diagnosed_in_time(prepared: Checked, monitor: Monitor) -> tuple[Checked, list[Finding]]:
+    try:
+        return diagnosed(prepared, monitor.check_in)
+    except Overdue:
+        return prepared, []
+
+
+def _run(checked: Checked, findings: list[Finding], monitor: Monitor) -> Result:
+    proposal = checked.options.algorithm.search(checked.task, monitor)
     fits = proposal.fitted(monitor.part("fit", proposal.share, 1.0))
     assessed = assess(
-        checked, fits, proposal.estimator, proposal.blend, proposal.unseen, proposal.horizon
+        checked,
+        monitor,
+        fits,
+        proposal.estimator,
+        proposal.blend,
+        proposal.unseen,
+        proposal.horizon,
     )
-    return report(checked, findings, proposal, assessed, monitor.stop_reason)
+    return report(checked, findings, proposal, assessed, monitor)
 
 
-def _run_all(checked: Checked, findings: list[Finding], observer: Observer) -> Result:
-    count, results = run_count(checked.options), []
+def _run_all(prepared: Checked, observer: Observer) -> Result:
+    count, results, diagnosis = run_count(prepared.options), [], None
     of_run = _RunObserver(observer, count)
     for index in range(count):
-        of_run.index, options = index, options_for_run(checked.options, index)
+        of_run.index, options = index, options_for_run(prepared.options, index)
+        monitor = Monitor.start(of_run, options.time_limit)
+        checked, findings = diagnosis or _diagnosed_in_time(prepared, monitor)
+        # A diagnosis that was cut short is tried again, as a run in another worker would.
+        diagnosis = diagnosis if monitor.hurried else (checked, findings)
         task = replace(checked.task, seed=options.seed or 0)
-        results.append(_run(checked._replace(options=options, task=task), findings, of_run))
+        results.append(_run(checked._replace(options=options, task=task), findings, monitor))
         if observer.should_stop():
             break
-    return merge_runs(checked.options, results)
+    return merge_runs(prepared.options, results)
 
 
 class _RunObserver(Observer):

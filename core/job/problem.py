@@ -1,6 +1,7 @@
 """A job's data and options, and all that can be known about them before the search."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from narxis.core.preparation.check.survey import diagnose
 from narxis.core.preparation.rest import at_rest_before
 from narxis.core.preparation.steps import prepare_for_training, signals_of
 from narxis.core.schema.data_check import Finding
+from narxis.core.search.checks import confirm_independent
 from narxis.core.search.task import Cost, Task
 
 
@@ -27,7 +29,7 @@ class Problem:
 
 
 class Checked(NamedTuple):
-    """A problem that will not fail for anything its author did."""
+    """A problem in which no quick check finds a fault."""
 
     options: JobOptions
     """With the signals, the seed and the defaults filled in. Checking again changes nothing."""
@@ -71,12 +73,22 @@ def check(problem: Problem) -> Checked:
     return Checked(options, task, training, test, units)
 
 
-def diagnosed(checked: Checked) -> tuple[Checked, list[Finding]]:
-    """The problem on its treated data, with what the diagnosis knows, and the findings."""
+def diagnosed(
+    checked: Checked, check_in: Callable[[], bool] = bool
+) -> tuple[Checked, list[Finding]]:
+    """The problem on its treated data, with what the diagnosis knows, and the findings.
+
+    It also makes the checks that take too long for `check`. `check_in` may end it by raising.
+    """
     options, task = checked.options, checked.task
     outputs, inputs = task.frame.names[: task.frame.outputs], task.frame.names[task.frame.outputs :]
     findings, record, facts = diagnose(
-        checked.training, outputs, inputs, options.candidates.degree, options.treatments
+        checked.training,
+        outputs,
+        inputs,
+        options.candidates.degree,
+        options.treatments,
+        check_in=check_in,
     )
     frame, fitted = task.frame, at_rest_before(record, inputs, facts.rest)
     if fitted is not checked.training:
@@ -86,4 +98,5 @@ def diagnosed(checked: Checked) -> tuple[Checked, list[Finding]]:
     task = replace(task, frame=frame, facts=facts)
     if record is not checked.training:
         options.algorithm.check(task)
+    confirm_independent(frame, options.candidates, check_in)
     return checked._replace(task=task, training=record), findings

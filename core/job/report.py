@@ -10,13 +10,18 @@ from narxis.core.engine.criteria import curves
 from narxis.core.engine.frame import Frame
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.job.problem import Checked
-from narxis.core.job.stored import Assessed, assess
+from narxis.core.job.stored import Assessed, assess, size_of
 from narxis.core.model.narx.missing_term import missing_term
+from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.data_check import DataCheck, Finding
-from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp, StopReason
+from narxis.core.schema.result import Choice, EquationResult, Metrics, Result, RunnerUp
 from narxis.core.schema.validation import Validation
-from narxis.core.search.blend import Blend
 from narxis.core.search.task import Contender, Fit, Proposal
+
+_HURRIED = (
+    "The job was stopped and wound up in haste. The coefficients and metrics may rest on a sample "
+    "of the rows, and the diagnosis, the expected error and the runners-up may be missing."
+)
 
 
 def report(
@@ -24,11 +29,13 @@ def report(
     diagnosed: list[Finding],
     proposal: Proposal,
     assessed: Assessed,
-    stop_reason: StopReason,
+    monitor: Monitor,
 ) -> Result:
     frame, (fits, model, training, test, _) = checked.task.frame, assessed
     findings = [*{one.message: one for one in [*diagnosed, *proposal.findings]}.values()]
-    validations = _validations(checked, findings, assessed, partial(_missing, fits, proposal))
+    missing = partial(_missing, fits, proposal, monitor)
+    validations = _validations(checked, findings, assessed, missing, monitor)
+    choice = _choice(checked, diagnosed, proposal, fits, monitor)
     equations = [
         EquationResult(
             **dict(model.equations[output]),
@@ -44,12 +51,12 @@ def report(
     options = checked.options.model_copy(update={"estimator": estimator})
     return Result(
         max_lag=model.max_lag,
-        partial=stop_reason != "completed",
-        stop_reason=stop_reason,
+        partial=monitor.stop_reason != "completed",
+        stop_reason=monitor.stop_reason,
         options=options.model_dump(mode="json"),
         equations=equations,
-        warnings=_warnings(frame, fits, training, test),
-        choice=_choice(checked, diagnosed, proposal, fits),
+        warnings=_warnings(frame, fits, training, test) + [_HURRIED] * monitor.hurried,
+        choice=choice,
         data_check=DataCheck(findings=findings),
         model=model,
     )
@@ -60,10 +67,14 @@ def _validations(
     findings: list[Finding],
     assessed: Assessed,
     missing: Callable[[int], MissingTerm | None],
+    monitor: Monitor,
 ) -> list[Validation]:
     _, model, training, test, outlooks = assessed
-    return [
-        validate(
+
+    def validation(output: int) -> Validation:
+        # Every output needs its verdict, but the time for winding up runs from the first look.
+        monitor.stopped()
+        return validate(
             model,
             output,
             training,
@@ -73,13 +84,15 @@ def _validations(
             partial(missing, output),
             checked.options.algorithm.name,
         )
-        for output in range(len(model.outputs))
-    ]
+
+    return [validation(output) for output in range(len(model.outputs))]
 
 
-def _missing(fits: list[Fit], proposal: Proposal, output: int) -> MissingTerm | None:
+def _missing(
+    fits: list[Fit], proposal: Proposal, monitor: Monitor, output: int
+) -> MissingTerm | None:
     """A search that was judged on held-out blocks has already tried such terms."""
-    if proposal.choice or proposal.blend:
+    if proposal.choice or proposal.blend or monitor.overdue():
         return None
     return missing_term(fits[output], isinstance(proposal.estimator, SimulationError))
 
@@ -109,21 +122,26 @@ def _warnings(
     return warnings
 
 
-def _size(fits: list[Fit], blend: Blend | None) -> int:
-    terms = sum(not fit.design.frame.has_noise(term) for fit in fits for term in fit.design.terms)
-    return terms + sum(network.size for network in (blend.networks if blend else ()))
-
-
 def _runner_up(
-    checked: Checked, findings: list[Finding], other: Contender, horizon: int | None
+    checked: Checked,
+    findings: list[Finding],
+    other: Contender,
+    horizon: int | None,
+    monitor: Monitor,
 ) -> RunnerUp:
     assessed = assess(
-        checked._replace(test=None), other.fits, other.estimator, other.blend, other.unseen, horizon
+        checked._replace(test=None),
+        monitor,
+        other.fits,
+        other.estimator,
+        other.blend,
+        other.unseen,
+        horizon,
     )
-    validations = _validations(checked, findings, assessed, lambda _: None)
+    validations = _validations(checked, findings, assessed, lambda _: None, monitor)
     return RunnerUp(
         route=other.route,
-        size=_size(other.fits, other.blend),
+        size=size_of(other.fits, other.blend),
         held_out_rrse=other.held_out_rrse,
         validations=[one.model_copy(update={"tests": []}) for one in validations],
         model=assessed.model,
@@ -131,14 +149,18 @@ def _runner_up(
 
 
 def _choice(
-    checked: Checked, findings: list[Finding], proposal: Proposal, fits: list[Fit]
+    checked: Checked, findings: list[Finding], proposal: Proposal, fits: list[Fit], monitor: Monitor
 ) -> Choice | None:
     if (judged := proposal.choice) is None:
         return None
-    runners_up = [_runner_up(checked, findings, one, proposal.horizon) for one in judged.runners_up]
+    runners_up = [
+        _runner_up(checked, findings, one, proposal.horizon, monitor)
+        for one in judged.runners_up
+        if not monitor.overdue()
+    ]
     return Choice(
         route=judged.route,
-        size=_size(fits, proposal.blend),
+        size=size_of(fits, proposal.blend),
         held_out_rrse=judged.held_out_rrse,
         reason=judged.reason,
         runners_up=runners_up,

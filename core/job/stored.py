@@ -15,10 +15,10 @@ from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.job.problem import Checked
 from narxis.core.judging.horizon import LOST
-from narxis.core.kernels.summaries import extremes
 from narxis.core.model.kinds import of_kind
 from narxis.core.model.narx.conversion import continuation_of
 from narxis.core.model.narx.holding_out import without_each_block
+from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
 from narxis.core.schema.notation import equation_text, term_text
 from narxis.core.schema.state_space import Members
@@ -27,6 +27,9 @@ from narxis.core.search.blend import Blend
 from narxis.core.search.dynamics import Unseen
 from narxis.core.search.task import Fit
 from narxis.core.statespace.document import document_of
+
+_HURRIED_WORK, _WORK_PER_OUTPUT = 20_000_000, 50
+"""Rows times parameters that an overdue job is scored on: about a tenth of a second."""
 
 
 class Assessed(NamedTuple):
@@ -39,6 +42,7 @@ class Assessed(NamedTuple):
 
 def assess(
     checked: Checked,
+    monitor: Monitor,
     fits: list[Fit],
     estimator: Estimator | None,
     blend: Blend | None = None,
@@ -60,22 +64,30 @@ def assess(
     shape = of_kind(outputs, inputs, written, blend and _members(blend, frame))
     max_lag, dynamics = shape.max_lag, blend.dynamics(equations) if blend else equations
     assert dynamics
-    training = scored(frame, dynamics, max_lag)
+    size = size_of(fits, blend)
+
+    def scores_on(whole: Frame) -> Assessment:
+        rows = _HURRIED_WORK // (size + _WORK_PER_OUTPUT * frame.outputs)
+        return scored(
+            whole.sampled(max_lag, rows) if monitor.overdue() else whole, dynamics, max_lag
+        )
+
+    training = scores_on(frame)
     test = None
     if checked.test is not None:
-        test = scored(Frame.of(checked.test, outputs, inputs), dynamics, max_lag)
+        test = scores_on(Frame.of(checked.test, outputs, inputs))
     selected = checked.options.candidates.terms is None
-    if unseen is None and blend is None:
+    if unseen is None and blend is None and not monitor.overdue():
         by_free_run = isinstance(estimator, SimulationError)
-        unseen = without_each_block(fits, by_free_run, selected, taming is not None)
+        unseen = without_each_block(
+            fits, by_free_run, selected, taming is not None, monitor.overdue
+        )
     ahead = (
         outlooks(training, unseen, _measure(training, horizon), checked.task.frame.integrating)
-        if unseen and len(training.spans)
+        if unseen and len(training.spans) and not monitor.overdue()
         else None
     )
-    ranges = {
-        name: extremes(series)[:2] for name, series in zip(frame.names, frame.series, strict=False)
-    }
+    ranges = dict(zip(frame.names, frame.ranges, strict=True))
     growth = _growth(training, ahead, ranges, checked.task.facts.drifts)
     # A refit keeps the structure, so it keeps a pole at 1 exactly where this fit has one.
     summed = (
@@ -109,6 +121,11 @@ def assess(
         ),
     }
     return Assessed(fits, shape.model_copy(update=learnt), training, test, ahead)
+
+
+def size_of(fits: list[Fit], blend: Blend | None) -> int:
+    terms = sum(not fit.design.frame.has_noise(term) for fit in fits for term in fit.design.terms)
+    return terms + sum(network.size for network in (blend.networks if blend else ()))
 
 
 def _members(blend: Blend, frame: Frame) -> Members:

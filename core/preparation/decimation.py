@@ -23,7 +23,8 @@ def suited_filter(record: Record, inputs: Collection[str], step: int) -> Filter:
     Low-passing a held input rounds its edges, which makes the output seem to answer at once.
     """
     for name in inputs:
-        moves = np.sort(np.nan_to_num(np.diff(record.columns[name])) ** 2)
+        moves = np.abs(np.nan_to_num(np.diff(record.columns[name])))
+        moves = np.sort(moves / (moves.max(initial=0) or 1)) ** 2
         if moves[moves.size - record.rows // step :].sum() < _HELD_SHARE * moves.sum():
             return "low_pass"
     return "hold" if inputs else "low_pass"

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from narxis.core.progress.observer import Observer
@@ -12,6 +12,13 @@ from narxis.core.schema.result import StopReason
 
 State = dict[str, Any]
 _NOBODY = Observer()
+_GRACE = 0.4
+"""CPU seconds in which a stopped job may wind up as usual. Small jobs need far less, and the rest
+of a second is left for winding up in haste."""
+
+
+class Overdue(Exception):
+    """A stopped job has no more time for the work in hand."""
 
 
 @dataclass
@@ -22,6 +29,10 @@ class _Shared:
     states: dict[str, State] = field(default_factory=dict)
     stop_reason: StopReason = "completed"
     fraction: float = 0.0
+    stopped_at: float = 0.0
+    hurried: bool = False
+    catching_up: bool = False
+    """Whether a resumed job has yet to get back to its checkpoint, which haste would lose."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Monitor:
     _start: float = 0.0
     _width: float = 1.0
     _stage: str | None = None
+    _interrupts: bool = False
 
     @classmethod
     def start(cls, observer: Observer | None = None, time_limit: float | None = None) -> "Monitor":
@@ -41,6 +53,7 @@ class Monitor:
             checkpoint = json.loads(saved)
             shared.states = checkpoint["states"]
             shared.started -= checkpoint["elapsed"]
+            shared.catching_up = True
         return cls(shared)
 
     def part(self, name: str, start: float, stop: float, stage: str | None = None) -> "Monitor":
@@ -49,11 +62,21 @@ class Monitor:
         With a `stage`, whatever runs inside is shown under that name and without its scores.
         """
         offset, width = self._start + start * self._width, (stop - start) * self._width
-        return Monitor(self._shared, f"{self._key}/{name}", offset, width, self._stage or stage)
+        key = f"{self._key}/{name}"
+        return Monitor(self._shared, key, offset, width, self._stage or stage, self._interrupts)
+
+    def interrupting(self) -> "Monitor":
+        """The same part, in which any look for a stop raises `Overdue` once the job is."""
+        return replace(self, _interrupts=True)
 
     @property
     def stop_reason(self) -> StopReason:
         return self._shared.stop_reason
+
+    @property
+    def hurried(self) -> bool:
+        """Whether the job has been found overdue."""
+        return self._shared.hurried
 
     @property
     def _elapsed(self) -> float:
@@ -67,7 +90,24 @@ class Monitor:
                 shared.stop_reason = "canceled"
             elif shared.time_limit is not None and self._elapsed > shared.time_limit:
                 shared.stop_reason = "time_limit"
-        return shared.stop_reason != "completed"
+            else:
+                return False
+            shared.stopped_at = time.process_time()
+        if not (shared.catching_up and shared.stop_reason == "time_limit"):
+            shared.hurried |= time.process_time() - shared.stopped_at >= _GRACE
+        if shared.hurried and self._interrupts:
+            raise Overdue
+        return True
+
+    def overdue(self) -> bool:
+        """Whether a stopped job has used up its time for winding up, and must cut corners."""
+        return self.stopped() and self.hurried
+
+    def check_in(self) -> bool:
+        """An `abandon` for work whose parts are worthless: it raises, and never says True."""
+        if self.overdue():
+            raise Overdue
+        return False
 
     def advance(
         self, fraction: float, stage: str, iteration: int = 0, best_score: float | None = None
@@ -97,6 +137,7 @@ class Monitor:
     def checkpoint(self, state: Callable[[], State]) -> None:
         """Offer this part's whole state, as JSON values; it is built only when it is wanted."""
         shared = self._shared
+        shared.catching_up = False
         if shared.stop_reason == "completed" and shared.observer.wants_checkpoint():
             shared.states[self._key] = json.loads(json.dumps(state()))
             saved = {"elapsed": self._elapsed, "states": shared.states}

@@ -1,8 +1,10 @@
 """Refuse data on which a space of terms cannot be fitted."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from narxis.core.arrays import Ints
+from narxis.core.arrays import Floats, Ints
 from narxis.core.engine.basis import Basis
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
@@ -10,12 +12,17 @@ from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Variable
 from narxis.core.engine.translation import factors_of
 from narxis.core.errors import InvalidInput
+from narxis.core.kernels.summaries import extremes
 from narxis.core.kernels.transforms import fill_channel
+from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.notation import term_text
-from narxis.core.search.space import Space
+from narxis.core.search.space import Space, outermost, spaces_of
 
 _FEWEST_ROWS = 4
 _WIDEST_EXPONENT = 280
+_QUICK_FACTORISATION = 4e8
+"""Rows times squared terms, over all outputs: a fifth of a second."""
+_ROWS_PER_TERM = 10
 
 
 def check_space(frame: Frame, output: int, space: Space) -> int:
@@ -39,20 +46,23 @@ def check_space(frame: Frame, output: int, space: Space) -> int:
         )
     _check_magnitudes(frame, output, space)
     _check_something_varies(frame, output, space, rows)
-    if space.include:
+    if space.include and _is_quick_to_factor(frame, space):
         _check_independent(frame, output, space)
     return rows.size
 
 
 def _check_magnitudes(frame: Frame, output: int, space: Space) -> None:
     variables = [Variable(output, 0), *space.variables, *(v for t in space.include for v in t)]
-    channel = np.empty(frame.samples)
     degree = max([space.degree, *map(len, space.include)])
     # A score squares the product of a term and the output.
     bound = 10.0 ** (_WIDEST_EXPONENT / (2 * degree + 2))
     for signal, transform, offset in sorted({(v.signal, v.transform, v.offset) for v in variables}):
-        fill_channel(frame.series[signal], offset, transform, channel)
-        size = np.fmax.reduce(np.abs(channel))
+        if signal >= len(frame.names):
+            continue
+        # Only a sine or cosine can be larger between a signal's ends than at both, and not huge.
+        size = _magnitude(np.array(frame.ranges[signal]), offset, transform)
+        if transform and size < 1 / bound:
+            size = _magnitude(frame.series[signal], offset, transform)
         if size > bound or 0 < size < 1 / bound:
             name = term_text(factors_of((Variable(signal, 0, transform, offset),), frame))
             raise InvalidInput(
@@ -62,13 +72,22 @@ def _check_magnitudes(frame: Frame, output: int, space: Space) -> None:
             )
 
 
+def _magnitude(values: Floats, offset: float, transform: int) -> float:
+    channel = np.empty(values.size)
+    fill_channel(values, offset, transform, channel)
+    low, high, _ = extremes(channel)
+    return max(-low, high)
+
+
 def _check_something_varies(frame: Frame, output: int, space: Space, rows: Ints) -> None:
     if space.constant and () not in space.exclude:
         return
     linear = [(variable,) for variable in space.variables if (variable,) not in space.exclude]
     terms = [term for term in [*linear, *space.include] if not frame.has_noise(term)]
     dictionary = Dictionary.of(terms) if terms or not space.exclude else space.dictionary()
-    if not (len(dictionary) and Regression(frame, output, dictionary, rows).squared_norms.any()):
+    # As a rule the first term settles it.
+    first = [Dictionary.of(dictionary.terms([0])), dictionary] if len(dictionary) else []
+    if not any(Regression(frame, output, one, rows).squared_norms.any() for one in first):
         raise InvalidInput(
             "No candidate term is left that is not zero on this data. Allow the constant, or "
             "more lags.",
@@ -76,10 +95,33 @@ def _check_something_varies(frame: Frame, output: int, space: Space, rows: Ints)
         )
 
 
-def _check_independent(frame: Frame, output: int, space: Space) -> None:
+def _is_quick_to_factor(frame: Frame, space: Space) -> bool:
+    return frame.outputs * frame.samples * len(space.include) ** 2 <= _QUICK_FACTORISATION
+
+
+def confirm_independent(frame: Frame, candidates: Candidates, check_in: Callable[[], bool]) -> None:
+    """Check the forced terms that `check_space` had no time for."""
+    if not (candidates.include or candidates.terms):
+        return
+    ends = candidates if candidates.terms else outermost(candidates, frame)
+    for output, space in enumerate(spaces_of(ends, frame)):
+        if _is_quick_to_factor(frame, space):
+            continue
+        sample = frame.sampled(space.max_lag, _ROWS_PER_TERM * len(space.include))
+        try:
+            _check_independent(sample, output, space, check_in)
+        except InvalidInput:
+            # Terms that a sample tells apart are independent, but not the other way round.
+            _check_independent(frame, output, space, check_in)
+
+
+def _check_independent(
+    frame: Frame, output: int, space: Space, check_in: Callable[[], bool] = bool
+) -> None:
+    check_in()
     terms = [term for term in space.include if not frame.has_noise(term)]
     regression = Regression(frame, output, Dictionary.of(terms), frame.rows(space.max_lag))
-    basis = Basis(regression, len(terms))
+    basis = Basis(regression, len(terms), check_in)
     basis.add_all(range(len(terms)))
     independent = set(basis.chosen)
     for index, term in enumerate(terms):

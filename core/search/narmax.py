@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narxis.core.arrays import Floats
-from narxis.core.engine.compression import cheapest_for
+from narxis.core.engine.compression import cheapest_for, gram_bytes
 from narxis.core.engine.criteria import criterion
 from narxis.core.engine.design import Design
 from narxis.core.engine.dictionary import Dictionary
@@ -21,7 +21,9 @@ from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
 from narxis.core.estimators.base import until_converged
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.kernels.orthogonal import EXACT
+from narxis.core.limits import MAX_TERMS
 from narxis.core.progress.monitor import Monitor
+from narxis.core.search.haste import in_time
 from narxis.core.search.space import Offer
 
 _MAX_ROUNDS = 6
@@ -70,9 +72,9 @@ class JointSearch:
         found = self._search(frame, dictionary, prior, [], self._monitor.part("", 0, 1 / rounds))
         # Forced noise terms had no residuals to work with, so that model is only a start.
         models = [] if forced_noise else [found]
-        if found.rss <= EXACT * found.design.triangle.total:
+        if found.rss <= EXACT * found.design.total:
             rounds = 1
-        elif noisy:
+        elif noisy and not self._monitor.overdue():
             dictionary = dictionary.joined(Dictionary.of(offer.noise))
             frame = self._generous_residuals(offer.process)
             prior = self._make_prior(dictionary, self._rows.size, ())
@@ -114,7 +116,10 @@ class JointSearch:
             done = search.steps / max(steps, 1)
             monitor.advance(done, "floating search", len(self.convergence), lowest)
         terms = dictionary.terms(dict.fromkeys([*forced, *search.best]))
-        return fitted(Design(frame, self._output, terms, self._offer.warmup), monitor)
+        design = Design(frame, self._output, terms, self._offer.warmup)
+        found = in_time(lambda own: fitted(own[0], monitor), [design], monitor)
+        # The RSS of a sample is raised to what all the rows would have.
+        return found._replace(rss=found.rss * (self._rows.size / found.design.rows.size))
 
     def _scored(self, found: Found, dictionary: Dictionary, prior: Prior) -> Found:
         cost = prior.cost(dictionary, dictionary.indices(found.design.terms))
@@ -137,6 +142,12 @@ class JointSearch:
         return self._frame.with_series(self._frame.noise_of(self._output), errors)
 
 
+def joint_search_bytes(rows: int, candidates: int, max_terms: int) -> float:
+    """An upper bound: the search's own vectors, beside those of the fit that ends each round."""
+    vectors = 8 * ((2 * max_terms + 24) * rows + 3 * (max_terms + 24) * candidates)
+    return vectors + gram_bytes(candidates) * (rows > candidates)
+
+
 def noise_terms_for(
     frame: Frame, model: Polynomial, offered: list[Monomial], monitor: Monitor
 ) -> list[Monomial]:
@@ -147,7 +158,8 @@ def noise_terms_for(
         return []
     offer = Offer(Dictionary.of([()]), offered, [], warmup)
     errors = frame.with_series(model.output, left)
-    found = JointSearch(errors, model.output, offer, monitor, len(offered) + 1, 0).run()
+    most = min(len(offered) + 1, MAX_TERMS)
+    found = JointSearch(errors, model.output, offer, monitor, most, 0).run()
     return [term for term in found.design.terms if term]
 
 
@@ -159,6 +171,6 @@ def fitted(design: Design, monitor: Monitor) -> Found:
     floor = EXACT * (float(target @ target) or 1.0)
     errors = residuals(design.frame, design.polynomial(coefficients), design.warmup)
     if errors is None:
-        return Found(design, coefficients, math.inf, math.inf)
+        return Found(design.watched(bool), coefficients, math.inf, math.inf)
     rss = max(float(errors @ errors), floor)
-    return Found(design.with_residuals(errors), coefficients, math.inf, rss)
+    return Found(design.with_residuals(errors).watched(bool), coefficients, math.inf, rss)

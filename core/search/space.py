@@ -1,8 +1,9 @@
 """From the `candidates` options to the terms that one equation may have."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from narxis.core.engine.dictionary import Dictionary
@@ -10,12 +11,14 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import TRANSFORMS, Monomial, Variable, longest_lag
 from narxis.core.engine.translation import factors_of, monomial_of
 from narxis.core.errors import InvalidInput, TooLarge
-from narxis.core.limits import MAX_CANDIDATES, MAX_VARIABLES
+from narxis.core.limits import MAX_CANDIDATES, MAX_TERMS, MAX_VARIABLES
 from narxis.core.schema.candidates import Candidates, Lags, Terms
 from narxis.core.schema.notation import parse_term, term_text
 
 DEFAULT_LAGS = 2
 DEFAULT_DEGREE = 2
+_factors = lru_cache(maxsize=2 * MAX_TERMS)(parse_term)
+"""A list of terms is parsed again for every output."""
 
 
 class Offer(NamedTuple):
@@ -90,8 +93,9 @@ def given_lags(candidates: Candidates, frame: Frame) -> list[list[int] | None]:
 
 
 def _require_known(given: Iterable[str], names: list[str], kind: str, field: str) -> None:
+    allowed = set(names)
     for name in given:
-        if name not in names:
+        if name not in allowed:
             known = ", ".join(names) or "there are none"
             raise InvalidInput(f"{name!r} is not one of the {kind}: {known}.", field)
 
@@ -101,24 +105,63 @@ def _parsed(terms: Terms, frame: Frame, output: int, option: str) -> list[Monomi
     if isinstance(terms, dict):
         _require_known(terms, frame.names[: frame.outputs], "outputs", field)
         terms = terms.get(frame.names[output], [])
-    parsed = (monomial_of(parse_term(text, field), frame, output, field) for text in terms)
+    parsed = (monomial_of(_factors(text, field), frame, output, field) for text in terms)
     return list(dict.fromkeys(parsed))
 
 
 def space_of(candidates: Candidates, frame: Frame, output: int) -> Space:
     """The space for one output, with the defaults for whatever is left out."""
+    return _space(candidates, frame, output, _variables(candidates, frame))
+
+
+def spaces_of(candidates: Candidates, frame: Frame) -> Iterator[Space]:
+    """`space_of` each output in turn. They share one list of variables."""
+    variables = _variables(candidates, frame)
+    return (_space(candidates, frame, output, variables) for output in range(frame.outputs))
+
+
+def _channels(candidates: Candidates, frame: Frame) -> list[tuple[int, int, list[int]]]:
+    """Each signal and transform on offer, with its lags."""
+    if candidates.terms is not None:
+        return []
+    transforms = candidates.transforms or {}
+    _require_known(transforms, frame.names, "signals", "candidates.transforms")
+    return [
+        (signal, TRANSFORMS.index(transform), listed(DEFAULT_LAGS) if lags is None else lags)
+        for signal, lags in enumerate(given_lags(candidates, frame))
+        for transform in dict.fromkeys([None, *transforms.get(frame.names[signal], [])])
+    ]
+
+
+def _variables(candidates: Candidates, frame: Frame) -> list[Variable]:
+    channels = _channels(candidates, frame)
+    return [Variable(signal, lag, code) for signal, code, lags in channels for lag in lags]
+
+
+def outermost(candidates: Candidates, frame: Frame) -> Candidates:
+    """The same with only the longest lag of each signal, which is 1 where none is given."""
+    return _narrowed(candidates, frame, slice(-1, None))
+
+
+def nearest(candidates: Candidates, frame: Frame) -> Candidates:
+    """Likewise, with the two shortest."""
+    return _narrowed(candidates, frame, slice(2))
+
+
+def _narrowed(candidates: Candidates, frame: Frame, kept: slice) -> Candidates:
+    ends: dict[str, Lags] = {
+        name: [1] if lags is None else lags[kept]
+        for name, lags in zip(frame.names, given_lags(candidates, frame), strict=True)
+    }
+    outputs = {name: ends.pop(name) for name in frame.names[: frame.outputs]}
+    return candidates.model_copy(update={"output_lags": outputs, "input_lags": ends})
+
+
+def _space(candidates: Candidates, frame: Frame, output: int, variables: list[Variable]) -> Space:
     if candidates.terms is not None:
         return _fixed_space(candidates, candidates.terms, frame, output)
     if candidates.start is not None:
         raise InvalidInput("`start` applies only with `terms`.", "candidates.start")
-    transforms = candidates.transforms or {}
-    _require_known(transforms, frame.names, "signals", "candidates.transforms")
-    variables = [
-        Variable(signal, lag, TRANSFORMS.index(transform))
-        for signal, lags in enumerate(given_lags(candidates, frame))
-        for transform in dict.fromkeys([None, *transforms.get(frame.names[signal], [])])
-        for lag in (listed(DEFAULT_LAGS) if lags is None else lags)
-    ]
     noise = [Variable(frame.noise_of(output), lag) for lag in listed(candidates.noise_lags or 0)]
     if any(variable.lag == 0 for variable in noise):
         raise InvalidInput("Noise lags start at 1.", "candidates.noise_lags")
@@ -148,12 +191,24 @@ def _fixed_space(candidates: Candidates, terms: Terms, frame: Frame, output: int
     return Space([], 1, False, [], fixed, [], any(map(frame.has_noise, fixed)))
 
 
+def require_few_variables(candidates: Candidates, frame: Frame) -> None:
+    """Refuse more lagged signals than could even be listed in good time."""
+    count = sum(len(lags) for _, _, lags in _channels(candidates, frame))
+    if count > MAX_VARIABLES:
+        degree = candidates.degree or DEFAULT_DEGREE
+        _require_within_limits(count, degree, math.comb(count + degree, degree))
+
+
 def require_searchable(space: Space) -> None:
     """Refuse a space that is past the limits, before anything is built."""
-    if len(space.variables) > MAX_VARIABLES or space.size > MAX_CANDIDATES:
+    _require_within_limits(len(space.variables), space.degree, space.size)
+
+
+def _require_within_limits(variables: int, degree: int, size: int) -> None:
+    if variables > MAX_VARIABLES or size > MAX_CANDIDATES:
         raise TooLarge(
-            f"{len(space.variables):,} lagged signals at degree {space.degree} give "
-            f"{space.size:,} candidates; the limits are {MAX_VARIABLES:,} lagged signals and "
+            f"{variables:,} lagged signals at degree {degree} give "
+            f"{size:,} candidates; the limits are {MAX_VARIABLES:,} lagged signals and "
             f"{MAX_CANDIDATES:,} candidates. Lower the degree or the lags.",
             "candidates",
         )

@@ -18,6 +18,7 @@ from narxis.core.schema.search import SearchReport
 from narxis.core.schema.treatments import Treatments
 from narxis.core.search.blend import Blend
 from narxis.core.search.dynamics import Unseen
+from narxis.core.search.haste import in_time
 
 MAX_RUNS = 1000
 Effort = Annotated[float, Field(ge=0.1, le=20)]
@@ -107,10 +108,15 @@ class Proposal(NamedTuple):
     """From a search that has fitted its designs already, or has none."""
 
     def fitted(self, monitor: Monitor) -> list[Fit]:
-        if self.fits is not None or self.estimator is None:
+        if self.fits is not None or (estimator := self.estimator) is None:
             return self.fits or []
-        estimates = self.estimator.estimate(self.designs, monitor)
-        return [Fit(*parts) for parts in zip(self.designs, estimates, self.evidence, strict=True)]
+
+        def fits(designs: list[Design]) -> list[Fit]:
+            # Reports need the triangles, and it would be too late to take a sample then.
+            estimates = estimator.estimate([design.factored() for design in designs], monitor)
+            return [Fit(*parts) for parts in zip(designs, estimates, self.evidence, strict=True)]
+
+        return in_time(fits, self.designs, monitor)
 
 
 class Algorithm(Options):

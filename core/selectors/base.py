@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from narxis.core.engine.basis import Triangle
-from narxis.core.engine.design import Design, in_err_order
+from narxis.core.engine.design import Design
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.regression import Regression
@@ -17,18 +17,23 @@ from narxis.core.engine.terms import Monomial
 from narxis.core.errors import InvalidInput
 from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.least_squares import LeastSquares
+from narxis.core.kernels.products import BLOCK
 from narxis.core.limits import MAX_TERMS
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates, Start
 from narxis.core.schema.treatments import ONLY_FOR_AUTO, Treatments
 from narxis.core.search.checks import check_space
-from narxis.core.search.narmax import JointSearch
+from narxis.core.search.haste import ordered_in_time, stopgap
+from narxis.core.search.memory import design_bytes, job_bytes
+from narxis.core.search.narmax import JointSearch, joint_search_bytes
 from narxis.core.search.space import (
     DEFAULT_DEGREE,
     DEFAULT_LAGS,
     Space,
+    require_few_variables,
     require_searchable,
     space_of,
+    spaces_of,
 )
 from narxis.core.search.task import Algorithm, Cost, Evidence, Proposal, Task
 
@@ -37,6 +42,8 @@ TermCount = Annotated[int, Field(ge=1, le=MAX_TERMS)]
 PRODUCTS_PER_SECOND = 1e10
 NOISE_SEARCH_TERMS = 40
 NOISE_SEARCH_WORK = 2e7
+_PER_CANDIDATE = 600
+"""Bytes for its factors, its place in the plan of a pass, and its share of the partial sums."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,16 @@ class Selection(NamedTuple):
 
 
 class Selector(Algorithm):
-    """Subclasses add their options, `select` and `search_cost`."""
+    """Subclasses add their options, `select`, `search_cost` and `most_terms`."""
 
     def select(self, search: Search) -> Selection:
         """Must return at least one term, even when the monitor has stopped."""
         raise NotImplementedError
 
     def search_cost(self, rows: int, candidates: int) -> Cost:
+        raise NotImplementedError
+
+    def most_terms(self) -> int:
         raise NotImplementedError
 
     def default_estimator(self) -> Estimator:
@@ -104,8 +114,8 @@ class Selector(Algorithm):
         return treatments.only_forced()
 
     def check(self, task: Task) -> None:
-        for output in range(task.frame.outputs):
-            space = space_of(task.candidates, task.frame, output)
+        require_few_variables(task.candidates, task.frame)
+        for output, space in enumerate(spaces_of(task.candidates, task.frame)):
             require_searchable(space)
             rows = check_space(task.frame, output, space)
             if task.candidates.terms is None:
@@ -115,13 +125,31 @@ class Selector(Algorithm):
         frame = task.frame
         space = space_of(task.candidates, frame, 0)
         search = self.search_cost(frame.samples, max(space.size, len(space.include)))
-        memory = search.memory_bytes + 8 * frame.samples * (8 * len(frame.series) + 40)
         seconds = search.seconds + 1e-6 * frame.samples
         if space.has_noise:
             seconds += 600 * frame.samples * (space.size + 400) / PRODUCTS_PER_SECOND
         if (task.estimator or self.default_estimator()) != LeastSquares():
             seconds += 2e-5 * frame.samples
-        return Cost(memory, frame.outputs * seconds)
+        return Cost(self._memory_bytes(task, search), frame.outputs * seconds)
+
+    def _memory_bytes(self, task: Task, search: Cost) -> float:
+        """The search has freed its arrays by the time of the fit, but not by that of ERR order."""
+        frame, estimator = task.frame, task.estimator or self.default_estimator()
+        spaces = [*spaces_of(task.candidates, frame)]
+        space = max(spaces, key=lambda own: len(own.include))
+        selects, rows = task.candidates.terms is None, frame.samples
+        terms = max(len(space.include), min(self.most_terms(), space.size) * selects)
+        variables = {*space.variables, *(v for term in space.include for v in term)}
+        channels = len({(v.signal, v.transform, v.offset) for v in variables}) + 2
+        searching = search.memory_bytes + _PER_CANDIDATE * space.size if selects else 0.0
+        if space.has_noise:
+            terms += NOISE_SEARCH_TERMS * selects
+            joint = joint_search_bytes(rows, space.size + terms, max(terms, NOISE_SEARCH_TERMS))
+            searching = max(searching, joint)
+        searching += 8 * (rows * (terms + 2 * channels) + BLOCK * len(variables))
+        fitting = estimator.memory_bytes(rows, frame.outputs, terms, space.max_lag)
+        read = min(channels, terms * space.degree + 2) if selects else channels
+        return job_bytes(frame) + design_bytes(rows, frame.outputs, read) + max(searching, fitting)
 
     def search(self, task: Task, monitor: Monitor) -> Proposal:
         estimator = task.estimator or self.default_estimator()
@@ -135,9 +163,12 @@ class Selector(Algorithm):
 
     def _equation(self, task: Task, output: int, monitor: Monitor) -> tuple[Design, Evidence]:
         space = space_of(task.candidates, task.frame, output)
+        frame = task.frame
+        if monitor.overdue():
+            terms = stopgap(frame, output, space).terms
+            return Design(frame, output, terms, space.max_lag), Evidence(len(terms))
         if task.candidates.terms is None:
             return self.structure(task, output, space, monitor)
-        frame = task.frame
         if space.has_noise:
             frame = _noise_model(frame, output, space, monitor).frame
         start = task.candidates.start or Start()
@@ -167,7 +198,7 @@ class Selector(Algorithm):
         design = Design(frame, output, dictionary.terms(chosen), space.max_lag, triangle)
         if noise_terms and evidence.rss_path is not None:
             evidence = replace(evidence, rss_path=evidence.rss_path[len(noise_terms) :])
-        design = design if triangle else in_err_order(design)
+        design = design if triangle else ordered_in_time(design, monitor)
         design.guess = guess or {}
         return design, evidence
 

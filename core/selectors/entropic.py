@@ -48,6 +48,9 @@ class Entropic(RandomSelector):
                 "algorithm.neighbours",
             )
 
+    def most_terms(self) -> int:
+        return self.max_terms
+
     def search_cost(self, rows: int, candidates: int) -> Cost:
         size = min(self.max_terms, candidates)
         each = 3e-9 * min(rows, self.max_samples) ** (5 / 3) + 1e-9 * rows * size + 1e-4
@@ -60,7 +63,7 @@ class Entropic(RandomSelector):
         rows, dictionary = regression.rows.size, regression.dictionary
         noise = sum(map(regression.frame.has_noise, dictionary.terms(search.forced)))
         most = max(min(self.max_terms + noise, len(dictionary), rows // 2), len(search.forced))
-        basis = Basis(regression, most + 1)
+        basis = Basis(regression, most + 1, monitor.stopped)
         forced = sum(basis.add(index) for index in search.forced)
         # A shift carries no information, so the constant is held in and judged by its t-test.
         constant = dictionary.index(())
@@ -86,7 +89,7 @@ class Entropic(RandomSelector):
             loss = float(np.sum(_contribution(basis, forced) ** 2))
             if loss <= max(math.log(rows) * basis.rss / rows, EXACT * basis.total):
                 basis.drop(forced)
-        chosen = basis.chosen[:most] or [int(regression.squared_norms.argmax())]
+        chosen = basis.chosen[:most] or [regression.largest(monitor.stopped)]
         rss = np.array([max(basis.rss, EXACT * basis.total)])
         score = criterion("bic", rss, np.array([len(chosen)]), rows, len(dictionary))[0]
         warnings = size_warning(self.max_terms, full)

@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from narxis.core.engine.compression import gram_bytes
 from narxis.core.engine.criteria import size_penalty
-from narxis.core.engine.design import Design, in_err_order
+from narxis.core.engine.design import Design
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.prior import Prior
 from narxis.core.engine.terms import Monomial
 from narxis.core.progress.monitor import Monitor
-from narxis.core.search.narmax import JointSearch
+from narxis.core.search.haste import ordered_in_time
+from narxis.core.search.narmax import JointSearch, joint_search_bytes
 from narxis.core.search.space import Space
 from narxis.core.search.task import Cost, Evidence, Task
 from narxis.core.selectors.base import (
@@ -40,11 +40,13 @@ class Floating(Selector):
     def check_search(self, rows: int, space: Space) -> None:
         require_room("max_terms", self.max_terms, space)
 
+    def most_terms(self) -> int:
+        return self.max_terms
+
     def search_cost(self, rows: int, candidates: int) -> Cost:
         per_step = rows * (candidates + 10 * self.max_terms)
         products = 3 * self.max_terms * per_step + min(self.effort * _WORK, 2000 * per_step)
-        memory = 8 * (self.max_terms + 24) * (rows + 3 * candidates)
-        memory += gram_bytes(candidates) * (rows > candidates)
+        memory = joint_search_bytes(rows, candidates, self.max_terms)
         return Cost(memory, products / PRODUCTS_PER_SECOND)
 
     def _prior(self, dictionary: Dictionary, rows: int, guess: Sequence[Monomial]) -> Prior:
@@ -60,7 +62,7 @@ class Floating(Selector):
         search = JointSearch(
             task.frame, output, space.offer(), monitor, self.max_terms, work, self._prior
         )
-        design = in_err_order(search.run().design)
+        design = ordered_in_time(search.run().design, monitor)
         full = len(design.terms) >= self.max_terms < space.size
         warnings = size_warning(self.max_terms, full)
         return design, Evidence(space.size, convergence=search.convergence, warnings=warnings)

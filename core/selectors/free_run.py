@@ -9,6 +9,8 @@ from narxis.core.errors import TooLarge
 from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.least_squares import LeastSquares
 from narxis.core.estimators.simulation_error import SimulationError
+from narxis.core.limits import MOST_SENSITIVITIES
+from narxis.core.search.haste import in_time
 from narxis.core.search.space import Space
 from narxis.core.search.task import Cost, Evidence
 from narxis.core.selectors.base import (
@@ -22,7 +24,6 @@ from narxis.core.selectors.base import (
 )
 
 _PATIENCE = 4
-_MOST_SENSITIVITIES = 200_000_000
 
 
 class FreeRun(Selector):
@@ -39,12 +40,15 @@ class FreeRun(Selector):
 
     def check_search(self, rows: int, space: Space) -> None:
         require_room("max_terms", self.max_terms, space)
-        if rows * space.size > _MOST_SENSITIVITIES:
+        if rows * space.size > MOST_SENSITIVITIES:
             raise TooLarge(
                 f"`free_run` holds rows x candidates sensitivities: {rows * space.size:,} here, "
-                f"and the limit is {_MOST_SENSITIVITIES:,}. Use fewer, or use `auto`.",
+                f"and the limit is {MOST_SENSITIVITIES:,}. Use fewer, or use `auto`.",
                 "candidates",
             )
+
+    def most_terms(self) -> int:
+        return self.max_terms
 
     def search_cost(self, rows: int, candidates: int) -> Cost:
         products = 2 * self.max_terms * rows * (candidates + 20 * self.max_terms) * self.max_terms
@@ -70,7 +74,8 @@ class FreeRun(Selector):
         by_lag = sorted(linear, key=lambda i: dictionary.lag[dictionary.monomials[i, -1]])
         chosen = [*forced, *by_lag[: max(room // 2, not forced)]] or [0]
         design = Design(frame, regression.output, dictionary.terms(chosen), warmup)
-        best = growth.settle(chosen, LeastSquares().solve(design).coefficients)
+        start = in_time(lambda own: LeastSquares().solve(own[0]), [design], monitor)
+        best = growth.settle(chosen, start.coefficients)
         convergence, waited = [best.cost], 0
         for step in growth.path(best):
             gain = growth.independent_rows(step) * math.log(best.cost / step.cost)

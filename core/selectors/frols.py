@@ -43,7 +43,7 @@ class ForwardSelector(Selector):
         return forward.grow(_AT_ONCE if forward.is_small else 1, enough) > 0
 
     def check_search(self, rows: int, space: Space) -> None:
-        require_room("n_terms" if self.n_terms else "max_terms", self._longest, space)
+        require_room("n_terms" if self.n_terms else "max_terms", self.most_terms(), space)
         available = min(space.size + len(space.include), rows - 1)
         if self.n_terms is not None and self.n_terms > available:
             raise InvalidInput(
@@ -53,12 +53,11 @@ class ForwardSelector(Selector):
             )
 
     def search_cost(self, rows: int, candidates: int) -> Cost:
-        size = min(self._longest, candidates)
+        size = min(self.most_terms(), candidates)
         products = rows * (size + 2) * (candidates + 10 * size)
         return Cost(8 * (size + 12) * (rows + 2 * candidates), products / PRODUCTS_PER_SECOND)
 
-    @property
-    def _longest(self) -> int:
+    def most_terms(self) -> int:
         return self.n_terms or self.max_terms
 
     def select(self, search: Search) -> Selection:
@@ -67,7 +66,7 @@ class ForwardSelector(Selector):
         noise = sum(map(regression.frame.has_noise, regression.dictionary.terms(search.forced)))
         # Near as many terms as rows, any criterion falls without bound.
         spare_rows = rows - 1 if self.n_terms else max(rows // 2, len(search.forced))
-        longest = min(self._longest + noise, candidates, spare_rows)
+        longest = min(self.most_terms() + noise, candidates, spare_rows)
         forward = Forward(regression, max(longest, len(search.forced)), monitor.stopped)
         forced = sum(forward.add(index) for index in search.forced)
         enough = (1 - self.err_tol) * forward.total if self.err_tol else -1.0
@@ -78,7 +77,7 @@ class ForwardSelector(Selector):
         triangle = forward.triangle
         path = triangle.rss_path
         size, warnings = self._size(path, max(forced, 1), enough, rows, candidates)
-        capped = size == self._longest + noise < candidates and path[-1] > enough
+        capped = size == self.most_terms() + noise < candidates and path[-1] > enough
         warnings += size_warning(self.max_terms, capped and not self.n_terms)
         evidence = Evidence(candidates, path, warnings=warnings)
         if forward.exact and size == path.size and not self.n_terms:

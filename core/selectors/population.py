@@ -100,6 +100,9 @@ class PopulationSelector(RandomSelector):
                 "algorithm.n_agents",
             )
 
+    def most_terms(self) -> int:
+        return self.max_terms
+
     def search_cost(self, rows: int, candidates: int) -> Cost:
         plan = self.plan(candidates)
         length, size = min(rows, candidates), min(self.max_terms, candidates)
@@ -152,7 +155,7 @@ class PopulationSelector(RandomSelector):
         if chosen:
             chosen = list(dict.fromkeys([*search.forced, *evaluator.simplest(chosen)]))
         else:
-            chosen = search.forced or [int(regression.squared_norms.argmax())]
+            chosen = search.forced or [regression.largest(search.monitor.stopped)]
         report = SearchReport(
             score=swarm.best_loss if whole else None,
             structures_visited=visited,

@@ -4,7 +4,7 @@ One Newton step from the fit gives that: exactly for least squares, and closely 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import null_space
@@ -29,7 +29,7 @@ _LUCKY = 4.0
 
 
 def without_each_block(
-    fits: Sequence[Fit], by_free_run: bool, selected: bool, tamed: bool
+    fits: Sequence[Fit], by_free_run: bool, selected: bool, tamed: bool, abandon: Callable[[], bool]
 ) -> Unseen | None:
     frame, warmup = fits[0].design.frame, max(fit.design.warmup for fit in fits)
     spans = frame.spans(warmup)
@@ -38,7 +38,9 @@ def without_each_block(
     share = min(_MOST_ROWS / rows, 1) / BLOCKS
     blocks = [part(spans, block / BLOCKS, block / BLOCKS + share) for block in range(BLOCKS)]
     held = [rows_of(block) for block in blocks]
-    models = _by_free_run(fits, warmup, held) if by_free_run else None
+    models = _by_free_run(fits, warmup, held, abandon) if by_free_run else None
+    if abandon():
+        return None
     models = models or [[_by_one_step(fit, rows) for fit in fits] for rows in held]
     box = box_of(frame) if tamed else None
     runs: list[tuple[Frame, Dynamics]] = [
@@ -66,9 +68,9 @@ def _by_one_step(fit: Fit, rows: Ints) -> Polynomial:
 
 
 def _by_free_run(
-    fits: Sequence[Fit], warmup: int, held: list[Ints]
+    fits: Sequence[Fit], warmup: int, held: list[Ints], abandon: Callable[[], bool]
 ) -> list[list[Polynomial]] | None:
-    """None if the run diverges."""
+    """None if the run diverges, or is abandoned."""
     frame = fits[0].design.frame
     parts = [process_part(frame, fit.design.polynomial(fit.estimate.coefficients)) for fit in fits]
     shooting, start = (
@@ -78,7 +80,9 @@ def _by_free_run(
     objective, structure = shooting.objective(None), shooting.structure
     if not start.size or math.isinf(objective.cost(structure, start)):
         return None
-    jacobian = objective.jacobian(structure, start).reshape(len(parts), frame.samples, -1)
+    if (jacobian := objective.jacobian(structure, start, abandon)) is None:
+        return None
+    jacobian = jacobian.reshape(len(parts), frame.samples, -1)
     errors = objective.errors.reshape(len(parts), -1)
     with np.errstate(over="ignore", invalid="ignore"):
         whole = np.tensordot(jacobian, jacobian, ((0, 1), (0, 1)))

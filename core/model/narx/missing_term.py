@@ -44,9 +44,10 @@ def missing_term(fit: Fit, by_free_run: bool) -> MissingTerm | None:
         objective = OutputError(frame, dictionary, [output], warmup)
         every = Structure(dictionary.monomials, np.zeros(len(dictionary), np.int64))
         padded = np.append(model.coefficients, np.zeros(len(others)))
-        if math.isinf(objective.cost(every, padded)):
+        ran = not math.isinf(objective.cost(every, padded))
+        if (jacobian := objective.jacobian(every, padded) if ran else None) is None:
             return None
-        columns, errors = objective.jacobian(every, padded).T, objective.errors
+        columns, errors = jacobian.T, objective.errors
     else:
         regression = Regression(frame, output, dictionary, frame.rows(warmup))
         columns, errors = regression.columns(), regression.target

@@ -72,8 +72,9 @@ def diagnose(
     degree: int | None,
     treatments: Treatments,
     checks: tuple[Check, ...] = _CHECKS,
+    check_in: Callable[[], object] = bool,
 ) -> Diagnosis:
-    case = Case(record, outputs, inputs, degree, treatments)
+    case = Case(record, outputs, inputs, degree, treatments, check_in)
     with np.errstate(all="ignore"):
         findings = [finding for check in checks for finding in check(case)]
     return Diagnosis(findings, case.treated, case.facts)
