@@ -67,6 +67,8 @@ FOR_EVERY_ALGORITHM = [
     Shape("5,000 rows, lags 1,000", 5_000, _lags(1_000, 1)),
     Shape("5,000 rows, 300 inputs", 5_000, _lags(2, 1), inputs=300),
     Shape("20,000 rows, 10 inputs, 50 outputs", 20_000, _lags(1, 2), inputs=10, outputs=50),
+    # Long enough for most searches to end, and so to reach their peak.
+    Shape("200,000 rows", 200_000, _lags(4, 3), time_limit=4),
 ]
 _SEVERAL = Shape("200,000 rows, 40 inputs, 10 outputs", 200_000, {}, inputs=40, outputs=10)
 _FIXED = Shape("1,000,000 rows, 192 fixed terms", 1_000_000, _fixed(192))

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Literal
 
-from narxis.core.auto.lags import LONGEST_ORDER
 from narxis.core.auto.memory import memory_bytes
 from narxis.core.auto.scope import Scope
 from narxis.core.auto.search import FIT_ROWS, AutoSearch
@@ -22,6 +21,7 @@ from narxis.core.search.task import Algorithm, Cost, Effort, Proposal, Task
 from narxis.core.selectors.floating import Floating
 
 _FEWEST_ROWS = 20
+_QUICK_SIGNALS, _QUICK_VALUES = 16, 4_000_000
 _COST_OF_A_POLE = 2.5
 """A pole at 1 bars every product of the output. It is given up if it makes the held-out error so
 many times larger, which the random walk of a true integrator seldom does."""
@@ -52,13 +52,8 @@ class Auto(Algorithm):
                     "data",
                 )
             restricted = task.candidates.exclude or not task.candidates.constant
-            scope = restricted and Scope(task, output)
-            if scope and not scope.linear_terms(LONGEST_ORDER):
-                raise InvalidInput(
-                    "`auto` always tries a linear model, and these options leave no linear "
-                    "candidate. Allow one, or use `floating`.",
-                    "candidates",
-                )
+            if restricted and _is_quick_to_scope(task.frame):
+                Scope(task, output).require_linear_terms()
         return None
 
     def cost(self, task: Task) -> Cost:
@@ -98,3 +93,9 @@ class Auto(Algorithm):
             return AutoSearch(task, self.effort, monitor.interrupting(), standings).run()
         except Overdue:
             return standings.proposal(task, monitor)
+
+
+def _is_quick_to_scope(frame: Frame) -> bool:
+    """Otherwise it is the search that finds what the scopes lack."""
+    signals = frame.outputs * len(frame.names)
+    return signals <= _QUICK_SIGNALS and signals * frame.samples <= _QUICK_VALUES

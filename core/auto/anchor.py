@@ -18,7 +18,7 @@ from narxis.core.progress.monitor import Monitor
 from narxis.core.search.narmax import JointSearch
 from narxis.core.search.space import Offer
 
-_MAX_TERMS = 30
+ANCHOR_TERMS = 30
 _MOST_CANDIDATES = 1500
 _WORK_PER_ROW = 3e5
 _CENTRING_COST = 20.0
@@ -77,7 +77,7 @@ class Anchor:
         """The model and its score, which is minus infinity where nothing could do better."""
         offer, output = self.offer(centred), self.scope.output
         work = share * self.effort * _WORK_PER_ROW * frame.samples
-        found = JointSearch(frame, output, offer, monitor, _MAX_TERMS, work).run()
+        found = JointSearch(frame, output, offer, monitor, ANCHOR_TERMS, work).run()
         rows, total = found.design.rows.size, found.design.total
         # The search must keep one term, even where none is worth its cost.
         nothing = rows * math.log(max(total, found.rss) / rows)

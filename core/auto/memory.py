@@ -2,9 +2,10 @@
 
 import math
 
+from narxis.core.auto.anchor import ANCHOR_TERMS
 from narxis.core.auto.search import FIT_ROWS
 from narxis.core.estimators.simulation_error import SimulationError
-from narxis.core.judging.folds import BLOCKS, ROTATED_UP_TO, SEARCH_ROWS
+from narxis.core.judging.folds import ROTATED_UP_TO, SEARCH_ROWS, fold_count
 from narxis.core.limits import MAX_TERMS, MOST_SENSITIVITIES
 from narxis.core.search.memory import design_bytes, job_bytes
 from narxis.core.search.narmax import joint_search_bytes
@@ -12,7 +13,8 @@ from narxis.core.search.task import Task
 
 _TERMS, _LAG = 150, 16
 """Of a large winner, unless its inputs alone are more."""
-_CANDIDATES, _CANDIDATES_PER_SIGNAL = 2_400, 40
+_CANDIDATES, _CANDIDATES_PER_SIGNAL = 1_000, 40
+"""Of a route that selects by the free run, at effort 1."""
 _SHAPED = 12
 """Channels that a winner reads beside the plain signals: hinges, roots and the like."""
 _FAR_PRODUCTS = 14
@@ -27,12 +29,14 @@ def memory_bytes(task: Task, effort: float) -> float:
     frame = task.frame
     outputs, signals = frame.outputs, len(frame.names)
     searched, fitted = min(frame.samples, int(SEARCH_ROWS * effort)), min(frame.samples, FIT_ROWS)
-    rotated = min(frame.samples, ROTATED_UP_TO) * (BLOCKS + 1)
+    rotated = min(frame.samples, ROTATED_UP_TO) * (fold_count(effort) - 1)
     terms = min(max(_TERMS, 3 * signals), MAX_TERMS, frame.samples)
     candidates = int(_CANDIDATES * math.sqrt(max(effort, 1))) + _CANDIDATES_PER_SIGNAL * signals
-    widest = max(candidates + _FAR_PRODUCTS * signals**2, outputs**2 * _TERMS)
+    widest = max(candidates + _FAR_PRODUCTS * signals**2, outputs**2 * ANCHOR_TERMS)
     sensitivities = min(_WARM_UPS * max(searched, rotated) * widest, MOST_SENSITIVITIES)
-    searching = 8 * sensitivities + joint_search_bytes(searched, candidates, terms)
+    searching = 8 * sensitivities + joint_search_bytes(
+        searched, min(candidates, searched // 2), terms
+    )
     rows = min(fitted, MOST_SENSITIVITIES // (outputs**2 * terms))
     fitting = SimulationError().memory_bytes(rows, outputs, terms, _LAG)
     if task.estimator:

@@ -17,6 +17,7 @@ from narxis.core.auto.support import (
 from narxis.core.data.sampling import HIGHEST_POWER, distinct_powers, sorted_sample
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.terms import Monomial, Variable, is_plain_lag, longest_lag
+from narxis.core.errors import InvalidInput
 from narxis.core.kernels.transforms import ABS, SIGN, SQRT
 from narxis.core.search.space import Offer, Space, given_lags, outermost, space_of
 from narxis.core.search.task import Task
@@ -147,6 +148,14 @@ class Scope:
 
     def linear_terms(self, order: int, centred: bool = True) -> list[Monomial]:
         return self._allowed([(), *((v,) for v in self.variables(order, centred))])
+
+    def require_linear_terms(self) -> None:
+        if not self.linear_terms(LONGEST_ORDER):
+            raise InvalidInput(
+                "`auto` always tries a linear model, and these options leave no linear "
+                "candidate. Allow one, or use `floating`.",
+                "candidates",
+            )
 
     def _allowed(self, terms: list[Monomial]) -> list[Monomial]:
         self.check_in()

@@ -52,6 +52,8 @@ class AutoSearch:
         frame = task.frame
         outputs = range(frame.outputs)
         self._scopes = [Scope(task, output, check_in=monitor.check_in) for output in outputs]
+        for scope in self._scopes:
+            scope.require_linear_terms()
         self._coupled = [
             Scope(task, output, True, monitor.check_in) for output in outputs if frame.outputs > 1
         ]

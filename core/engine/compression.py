@@ -73,6 +73,13 @@ def compress(regression: Regression, abandon: Callable[[], bool]) -> Compressed:
         if (factor := _cholesky(gram)) is not None:
             return Compressed(factor.T, gram, read)
     factor, read = np.zeros((width, width), order="F"), 0
+    # Being handed so much memory takes longer than any block does.
+    for first in range(_WIDEST_GRAM, width, _BLOCK_CELLS // width):
+        if abandon():
+            block = regression.columns(slice(starts.step), with_target=True)
+            return Compressed(block, np.zeros((0, 0)), block.shape[1])
+        last = first + _BLOCK_CELLS // width
+        factor[:last, first:last] = 0.0
     for block in _blocks(regression, starts, abandon):
         factor = dtpqrt(0, min(width, 16), factor, block.T, overwrite_a=True, overwrite_b=True)[0]
         read += block.shape[1]

@@ -75,6 +75,7 @@ class Design:
         return [i for i, term in enumerate(self.terms) if self.frame.has_noise(term) == noise]
 
     def _empty_basis(self) -> Basis:
+        self.check_in()
         return Basis(self.regression, len(self.terms), self.check_in)
 
     def process_basis(self) -> Basis:
@@ -107,6 +108,7 @@ def in_err_order(design: Design) -> Design:
     process = sorted(set(design.terms) - set(noise), key=lambda term: (len(term), term))
     if not process:
         return design
+    design.check_in()
     regression = Regression(design.frame, design.output, Dictionary.of(process), design.rows)
     forward = Forward(regression, len(process), design.check_in)
     forward.grow(len(process))

@@ -42,7 +42,8 @@ class Robust(Estimator):
             basis[:, part] = inverse.T @ design.regression.columns(part)
         leverage = np.einsum("ij,ij->j", basis, basis)
         near = np.minimum(_FAR_OUT * np.median(leverage) / (leverage + 1e-300), 1)
-        floor = 1e-12 * float(np.abs(target).max())
+        # A sample of the rows can be all zeros.
+        floor = 1e-12 * (float(np.abs(target).max()) or 1.0)
         weights, along = near, triangle.projections
         for bisquare in (False, True):
             for _ in range(_ROUNDS):

@@ -180,7 +180,8 @@ def robust_errors(
     objective: OutputError, structure: Structure, coefficients: Floats, abandon: Callable[[], bool]
 ) -> Floats:
     """Sandwich standard errors over blocks of rows, since free-run errors are seldom white."""
-    ran = coefficients.size and math.isfinite(objective.cost(structure, coefficients))
+    wanted = coefficients.size and not abandon()
+    ran = wanted and math.isfinite(objective.cost(structure, coefficients))
     jacobian = objective.jacobian(structure, coefficients, abandon) if ran else None
     if jacobian is None or (inverse := objective.inverse_curvature(jacobian)) is None:
         return np.full(coefficients.size, np.nan)

@@ -90,6 +90,11 @@ def in_runs(frame: Frame, warmup: int, horizon: int | None) -> Frame:
     return frame if horizon is None else frame.pieces(cut(frame.spans(warmup), horizon), warmup)
 
 
+def fold_count(effort: float) -> int:
+    """For a short record."""
+    return BLOCKS if effort < 2 else BLOCKS + 2
+
+
 def folds(frame: Frame, warmup: int, effort: float) -> list[Fold]:
     """The last fold's training data gives the models that can win.
 
@@ -102,7 +107,7 @@ def folds(frame: Frame, warmup: int, effort: float) -> list[Fold]:
         return _pieces(frame, warmup, [(start, stop)])
 
     if rows <= ROTATED_UP_TO:
-        count = BLOCKS if effort < 2 else BLOCKS + 2
+        count = fold_count(effort)
         edges = [(block / count, (block + 1) / count) for block in range(count)]
         rotated = [
             Fold(_pieces(frame, warmup, [(0, start), (stop, 1)]), [held_out(start, stop)])

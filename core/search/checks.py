@@ -1,10 +1,11 @@
 """Refuse data on which a space of terms cannot be fitted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from narxis.core.arrays import Floats, Ints
+from narxis.core.arrays import Floats
 from narxis.core.engine.basis import Basis
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
@@ -23,32 +24,41 @@ _WIDEST_EXPONENT = 280
 _QUICK_FACTORISATION = 4e8
 """Rows times squared terms, over all outputs: a fifth of a second."""
 _ROWS_PER_TERM = 10
+_GLANCE = 1_000
 
 
 def check_space(frame: Frame, output: int, space: Space) -> int:
     """Returns the number of rows that the lags leave."""
-    rows = frame.rows(space.max_lag)
+    spans = frame.spans(space.max_lag)
+    rows = int(np.diff(spans).sum())
     needed = max(_FEWEST_ROWS, len(space.include) + 2)
-    if rows.size < needed:
+    if rows < needed:
         longest = int(np.diff(frame.stretches).max(initial=0))
         raise InvalidInput(
-            f"Too few rows for the lags: a lag of {space.max_lag} leaves {rows.size} usable rows "
+            f"Too few rows for the lags: a lag of {space.max_lag} leaves {rows} usable rows "
             f"(the longest unbroken stretch has {longest}), and {needed} are needed. Send more "
             "data or lower the lags.",
             "data",
         )
-    target = frame.series[output][rows]
-    if target.min() == target.max():
+    # As a rule the first rows show that something varies, and the rest need not be read.
+    parts = _first_rows(frame, spans[0, 0] + _GLANCE), frame
+    first = frame.series[output][spans[0, 0]]
+    if not any((part.series[output][part.rows(space.max_lag)] != first).any() for part in parts):
         raise InvalidInput(
-            f"The output {frame.names[output]!r} is constant ({target[0]:g}) on the usable rows, "
+            f"The output {frame.names[output]!r} is constant ({first:g}) on the usable rows, "
             "so there is nothing to model. Check the column.",
             "outputs",
         )
     _check_magnitudes(frame, output, space)
-    _check_something_varies(frame, output, space, rows)
+    _check_something_varies(parts, output, space)
     if space.include and _is_quick_to_factor(frame, space):
         _check_independent(frame, output, space)
-    return rows.size
+    return rows
+
+
+def _first_rows(frame: Frame, stop: int) -> Frame:
+    series = [values[:stop] for values in frame.series]
+    return replace(frame, series=series, stretches=frame.stretches.clip(0, stop))
 
 
 def _check_magnitudes(frame: Frame, output: int, space: Space) -> None:
@@ -79,15 +89,20 @@ def _magnitude(values: Floats, offset: float, transform: int) -> float:
     return max(-low, high)
 
 
-def _check_something_varies(frame: Frame, output: int, space: Space, rows: Ints) -> None:
+def _check_something_varies(parts: Sequence[Frame], output: int, space: Space) -> None:
     if space.constant and () not in space.exclude:
         return
     linear = [(variable,) for variable in space.variables if (variable,) not in space.exclude]
-    terms = [term for term in [*linear, *space.include] if not frame.has_noise(term)]
+    terms = [term for term in [*linear, *space.include] if not parts[0].has_noise(term)]
+
+    def varies(frame: Frame, dictionary: Dictionary) -> bool:
+        regression = Regression(frame, output, dictionary, frame.rows(space.max_lag))
+        return bool(len(dictionary) and regression.squared_norms.any())
+
+    if varies(parts[0], Dictionary.of(terms[:1])):
+        return
     dictionary = Dictionary.of(terms) if terms or not space.exclude else space.dictionary()
-    # As a rule the first term settles it.
-    first = [Dictionary.of(dictionary.terms([0])), dictionary] if len(dictionary) else []
-    if not any(Regression(frame, output, one, rows).squared_norms.any() for one in first):
+    if not any(varies(part, dictionary) for part in parts):
         raise InvalidInput(
             "No candidate term is left that is not zero on this data. Allow the constant, or "
             "more lags.",

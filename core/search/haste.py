@@ -9,6 +9,7 @@ import numpy as np
 from narxis.core.engine.design import Design, in_err_order, leading_terms
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.terms import Monomial, Polynomial, longest_lag
+from narxis.core.errors import InvalidInput
 from narxis.core.progress.monitor import Monitor, Overdue
 from narxis.core.search.space import Space
 
@@ -62,6 +63,8 @@ def _simplest(frame: Frame, output: int, space: Space) -> list[Monomial]:
     excluded = set(space.exclude)
     linear: list[Monomial] = [*[()] * space.constant, *((variable,) for variable in own)]
     if not (offered := [term for term in linear if term not in excluded][:_OFFERED]):
-        return space.dictionary().terms([0])
+        if not len(dictionary := space.dictionary()):
+            raise InvalidInput("These options leave no simple term. Allow more.", "candidates")
+        return dictionary.terms([0])
     sample = _on_a_sample(Design(frame, output, offered, longest_lag(offered)))
     return leading_terms(sample, max(min(_TAKEN, sample.rows.size // _ROWS_PER_TERM), 1))

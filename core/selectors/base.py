@@ -133,7 +133,7 @@ class Selector(Algorithm):
         return Cost(self._memory_bytes(task, search), frame.outputs * seconds)
 
     def _memory_bytes(self, task: Task, search: Cost) -> float:
-        """The search has freed its arrays by the time of the fit, but not by that of ERR order."""
+        """The search has freed its arrays by the time of the fit."""
         frame, estimator = task.frame, task.estimator or self.default_estimator()
         spaces = [*spaces_of(task.candidates, frame)]
         space = max(spaces, key=lambda own: len(own.include))
@@ -146,10 +146,11 @@ class Selector(Algorithm):
             terms += NOISE_SEARCH_TERMS * selects
             joint = joint_search_bytes(rows, space.size + terms, max(terms, NOISE_SEARCH_TERMS))
             searching = max(searching, joint)
-        searching += 8 * (rows * (terms + 2 * channels) + BLOCK * len(variables))
+        layouts = 8 * (2 * rows * channels + BLOCK * len(variables))
         fitting = estimator.memory_bytes(rows, frame.outputs, terms, space.max_lag)
         read = min(channels, terms * space.degree + 2) if selects else channels
-        return job_bytes(frame) + design_bytes(rows, frame.outputs, read) + max(searching, fitting)
+        kept = job_bytes(frame) + design_bytes(rows, frame.outputs, read)
+        return kept + max(searching, fitting) + layouts
 
     def search(self, task: Task, monitor: Monitor) -> Proposal:
         estimator = task.estimator or self.default_estimator()
