@@ -41,6 +41,11 @@ class Triangle(NamedTuple):
     def inverse(self) -> Floats:
         return inverted(np.ascontiguousarray(self.factor), len(self.factor))
 
+    def orthonormal(self, columns: Floats) -> Floats:
+        """The rows of Q' for some rows of the terms. A dependent term has none, and gets zeros."""
+        dependent = (np.abs(self.factor.diagonal()) == 1) & (self.projections == 0)
+        return np.asarray((self.inverse * ~dependent).T @ columns)
+
     @property
     def err(self) -> Floats:
         return self.projections**2 / self.total

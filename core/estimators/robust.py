@@ -37,9 +37,9 @@ class Robust(Estimator):
     def solve(self, design: Design) -> Estimate:
         triangle, target = design.triangle, design.regression.target
         # In an orthonormal basis the weighted normal equations are well conditioned.
-        basis, inverse = np.empty((len(design.terms), target.size)), triangle.inverse
+        basis = np.empty((len(design.terms), target.size))
         for part in _parts(design):
-            basis[:, part] = inverse.T @ design.regression.columns(part)
+            basis[:, part] = triangle.orthonormal(design.regression.columns(part))
         leverage = np.einsum("ij,ij->j", basis, basis)
         near = np.minimum(_FAR_OUT * np.median(leverage) / (leverage + 1e-300), 1)
         # A sample of the rows can be all zeros.

@@ -59,7 +59,8 @@ def _by_one_step(fit: Fit, rows: Ints) -> Polynomial:
     columns = design.regression.columns(
         slice(first, design.rows.searchsorted(rows[-1]) + 1), with_target=True
     )
-    basis, errors = inverse.T @ columns[:-1], columns[-1] - coefficients @ columns[:-1]
+    basis = design.triangle.orthonormal(columns[:-1])
+    errors = columns[-1] - coefficients @ columns[:-1]
     others = np.eye(len(basis)) - (1 - _KEPT) * (basis @ basis.T)
     moved = coefficients - inverse @ np.linalg.solve(others, basis @ errors)
     if design.output in design.frame.integrating:

@@ -90,3 +90,10 @@ def test_auto_takes_more_inputs_than_an_equation_has_room_for():
 def test_auto_keeps_room_in_its_folds_for_a_long_noise_lag():
     result = run(saturating_plant(4_500), {"name": "auto", "effort": 0.1}, {"noise_lags": [450]})
     assert result.equations[0].metrics.training.free_run.rrse < 0.3
+
+
+@pytest.mark.parametrize("seed", [882, 933])
+def test_huge_terms_that_turn_out_dependent_spoil_no_fit(seed):
+    job, _ = random_job("free_run", seed)
+    result = identify(job, Recorder(0))
+    assert any(term.coefficient == 0 for one in result.equations for term in one.terms)
