@@ -1,8 +1,11 @@
 """Refuse data on which a space of terms cannot be fitted."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from narxis.core.arrays import Ints
+from narxis.core.arrays import Floats
 from narxis.core.engine.basis import Basis
 from narxis.core.engine.dictionary import Dictionary
 from narxis.core.engine.frame import Frame
@@ -10,49 +13,66 @@ from narxis.core.engine.regression import Regression
 from narxis.core.engine.terms import Variable
 from narxis.core.engine.translation import factors_of
 from narxis.core.errors import InvalidInput
+from narxis.core.kernels.summaries import extremes
 from narxis.core.kernels.transforms import fill_channel
+from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.notation import term_text
-from narxis.core.search.space import Space
+from narxis.core.search.space import Space, outermost, spaces_of
 
 _FEWEST_ROWS = 4
 _WIDEST_EXPONENT = 280
+_QUICK_FACTORISATION = 4e8
+"""Rows times squared terms, over all outputs: a fifth of a second."""
+_ROWS_PER_TERM = 10
+_GLANCE = 1_000
 
 
 def check_space(frame: Frame, output: int, space: Space) -> int:
     """Returns the number of rows that the lags leave."""
-    rows = frame.rows(space.max_lag)
+    spans = frame.spans(space.max_lag)
+    rows = int(np.diff(spans).sum())
     needed = max(_FEWEST_ROWS, len(space.include) + 2)
-    if rows.size < needed:
+    if rows < needed:
         longest = int(np.diff(frame.stretches).max(initial=0))
         raise InvalidInput(
-            f"Too few rows for the lags: a lag of {space.max_lag} leaves {rows.size} usable rows "
+            f"Too few rows for the lags: a lag of {space.max_lag} leaves {rows} usable rows "
             f"(the longest unbroken stretch has {longest}), and {needed} are needed. Send more "
             "data or lower the lags.",
             "data",
         )
-    target = frame.series[output][rows]
-    if target.min() == target.max():
+    # As a rule the first rows show that something varies, and the rest need not be read.
+    parts = _first_rows(frame, spans[0, 0] + _GLANCE), frame
+    first = frame.series[output][spans[0, 0]]
+    if not any((part.series[output][part.rows(space.max_lag)] != first).any() for part in parts):
         raise InvalidInput(
-            f"The output {frame.names[output]!r} is constant ({target[0]:g}) on the usable rows, "
+            f"The output {frame.names[output]!r} is constant ({first:g}) on the usable rows, "
             "so there is nothing to model. Check the column.",
             "outputs",
         )
     _check_magnitudes(frame, output, space)
-    _check_something_varies(frame, output, space, rows)
-    if space.include:
+    _check_something_varies(parts, output, space)
+    if space.include and _is_quick_to_factor(frame, space):
         _check_independent(frame, output, space)
-    return rows.size
+    return rows
+
+
+def _first_rows(frame: Frame, stop: int) -> Frame:
+    series = [values[:stop] for values in frame.series]
+    return replace(frame, series=series, stretches=frame.stretches.clip(0, stop))
 
 
 def _check_magnitudes(frame: Frame, output: int, space: Space) -> None:
     variables = [Variable(output, 0), *space.variables, *(v for t in space.include for v in t)]
-    channel = np.empty(frame.samples)
     degree = max([space.degree, *map(len, space.include)])
     # A score squares the product of a term and the output.
     bound = 10.0 ** (_WIDEST_EXPONENT / (2 * degree + 2))
     for signal, transform, offset in sorted({(v.signal, v.transform, v.offset) for v in variables}):
-        fill_channel(frame.series[signal], offset, transform, channel)
-        size = np.fmax.reduce(np.abs(channel))
+        if signal >= len(frame.names):
+            continue
+        # Only a sine or cosine can be larger between a signal's ends than at both, and not huge.
+        size = _magnitude(np.array(frame.ranges[signal]), offset, transform)
+        if transform and size < 1 / bound:
+            size = _magnitude(frame.series[signal], offset, transform)
         if size > bound or 0 < size < 1 / bound:
             name = term_text(factors_of((Variable(signal, 0, transform, offset),), frame))
             raise InvalidInput(
@@ -62,13 +82,27 @@ def _check_magnitudes(frame: Frame, output: int, space: Space) -> None:
             )
 
 
-def _check_something_varies(frame: Frame, output: int, space: Space, rows: Ints) -> None:
+def _magnitude(values: Floats, offset: float, transform: int) -> float:
+    channel = np.empty(values.size)
+    fill_channel(values, offset, transform, channel)
+    low, high, _ = extremes(channel)
+    return max(-low, high)
+
+
+def _check_something_varies(parts: Sequence[Frame], output: int, space: Space) -> None:
     if space.constant and () not in space.exclude:
         return
     linear = [(variable,) for variable in space.variables if (variable,) not in space.exclude]
-    terms = [term for term in [*linear, *space.include] if not frame.has_noise(term)]
+    terms = [term for term in [*linear, *space.include] if not parts[0].has_noise(term)]
+
+    def varies(frame: Frame, dictionary: Dictionary) -> bool:
+        regression = Regression(frame, output, dictionary, frame.rows(space.max_lag))
+        return bool(len(dictionary) and regression.squared_norms.any())
+
+    if varies(parts[0], Dictionary.of(terms[:1])):
+        return
     dictionary = Dictionary.of(terms) if terms or not space.exclude else space.dictionary()
-    if not (len(dictionary) and Regression(frame, output, dictionary, rows).squared_norms.any()):
+    if not any(varies(part, dictionary) for part in parts):
         raise InvalidInput(
             "No candidate term is left that is not zero on this data. Allow the constant, or "
             "more lags.",
@@ -76,10 +110,33 @@ def _check_something_varies(frame: Frame, output: int, space: Space, rows: Ints)
         )
 
 
-def _check_independent(frame: Frame, output: int, space: Space) -> None:
+def _is_quick_to_factor(frame: Frame, space: Space) -> bool:
+    return frame.outputs * frame.samples * len(space.include) ** 2 <= _QUICK_FACTORISATION
+
+
+def confirm_independent(frame: Frame, candidates: Candidates, check_in: Callable[[], bool]) -> None:
+    """Check the forced terms that `check_space` had no time for."""
+    if not (candidates.include or candidates.terms):
+        return
+    ends = candidates if candidates.terms else outermost(candidates, frame)
+    for output, space in enumerate(spaces_of(ends, frame)):
+        if _is_quick_to_factor(frame, space):
+            continue
+        sample = frame.sampled(space.max_lag, _ROWS_PER_TERM * len(space.include))
+        try:
+            _check_independent(sample, output, space, check_in)
+        except InvalidInput:
+            # Terms that a sample tells apart are independent, but not the other way round.
+            _check_independent(frame, output, space, check_in)
+
+
+def _check_independent(
+    frame: Frame, output: int, space: Space, check_in: Callable[[], bool] = bool
+) -> None:
+    check_in()
     terms = [term for term in space.include if not frame.has_noise(term)]
     regression = Regression(frame, output, Dictionary.of(terms), frame.rows(space.max_lag))
-    basis = Basis(regression, len(terms))
+    basis = Basis(regression, len(terms), check_in)
     basis.add_all(range(len(terms)))
     independent = set(basis.chosen)
     for index, term in enumerate(terms):
