@@ -6,6 +6,7 @@ import sys
 MODULES = {
     "speed": "speed.against_peers",
     "scale": "speed.scale",
+    "limits": "speed.limits",
     "interfaces": "speed.interfaces",
     "selectors": "accuracy.selectors",
     "models": "accuracy.models",

@@ -199,7 +199,9 @@ def _baselines(
     place = {signal: index for index, signal in enumerate(signals)}
     variables = {(index, lag) for index in place.values() for lag in range(short + 1)}
     variables |= {(place[s], lag) for s, lag in training.model.lags(output) if s in place}
-    source, lag = np.array(sorted(variables)).T.copy()
+    fitted = 2 * len(variables) <= np.diff(sample).sum()
+    source, lag = np.array(sorted(variables) if fitted else [(0, 0)]).T.copy()
+    signals = signals if fitted else signals[:1]
     series = np.array([frame.series[signal] for signal in signals])
     # The first variable is the output now, which the others predict.
     means, products = lagged_moments(series, source, lag, sample)
@@ -211,7 +213,7 @@ def _baselines(
     one_step, free_run, persistence = baseline_errors(
         series, source[1:], lag[1:], weights, constant, scored.spans
     )
-    fitted = not failed and 2 * lag.size <= (sample[:, 1] - sample[:, 0]).sum()
+    fitted = fitted and not failed
     return Baselines(
         data="test" if test else "training",
         one_step=scored.scores[output].one_step.rrse,

@@ -9,7 +9,7 @@ from narxis.core.auto.search import FIT_ROWS, AutoSearch
 from narxis.core.auto.standings import Standings
 from narxis.core.engine.frame import Frame
 from narxis.core.errors import InvalidInput
-from narxis.core.judging.choice import EXACT_ERROR
+from narxis.core.judging.choice import COST_OF_A_POLE, EXACT_ERROR
 from narxis.core.judging.folds import SEARCH_ROWS
 from narxis.core.preparation.check.integrator import unpinned_findings
 from narxis.core.progress.monitor import Monitor, Overdue
@@ -22,9 +22,6 @@ from narxis.core.selectors.floating import Floating
 
 _FEWEST_ROWS = 20
 _QUICK_SIGNALS, _QUICK_VALUES = 16, 4_000_000
-_COST_OF_A_POLE = 2.5
-"""A pole at 1 bars every product of the output. It is given up if it makes the held-out error so
-many times larger, which the random walk of a true integrator seldom does."""
 
 
 class Auto(Algorithm):
@@ -81,7 +78,7 @@ class Auto(Algorithm):
         if (
             monitor.stopped()
             or pinned.choice.held_out_rrse
-            <= _COST_OF_A_POLE * free.choice.held_out_rrse + EXACT_ERROR
+            <= COST_OF_A_POLE * free.choice.held_out_rrse + EXACT_ERROR
         ):
             return pinned
         outputs = [task.frame.names[output] for output in sorted(task.frame.integrating)]

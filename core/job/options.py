@@ -29,4 +29,4 @@ class JobOptions(Options):
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
     """Left out, one is drawn and reported."""
     time_limit: Annotated[float, Field(gt=0)] | None = None
-    """Seconds of searching, after which the best model so far is the result."""
+    """Seconds of diagnosis and search, after which the best model so far is the result."""

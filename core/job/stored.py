@@ -15,14 +15,14 @@ from narxis.core.estimators.base import Estimator
 from narxis.core.estimators.simulation_error import SimulationError
 from narxis.core.job.problem import Checked
 from narxis.core.judging.horizon import LOST
-from narxis.core.model.kinds import of_kind
+from narxis.core.model.assembly import assembled
 from narxis.core.model.narx.conversion import continuation_of
 from narxis.core.model.narx.holding_out import without_each_block
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.model import Equation, ErrorGrowth, Fitting, Model, Term
 from narxis.core.schema.notation import equation_text, term_text
 from narxis.core.schema.state_space import Members
-from narxis.core.schema.treatments import OF_THE_SEARCH
+from narxis.core.schema.treatments import OF_THE_SEARCH, Treatments
 from narxis.core.search.blend import Blend
 from narxis.core.search.dynamics import Unseen
 from narxis.core.search.task import Fit
@@ -61,7 +61,7 @@ def assess(
     equations = Equations(frame, polynomials, taming) if fits else None
     written = [_equation(fit) for fit in fits]
     continuation = taming and continuation_of(taming, frame)
-    shape = of_kind(outputs, inputs, written, blend and _members(blend, frame))
+    shape = assembled(outputs, inputs, written, blend and _members(blend, frame))
     max_lag, dynamics = shape.max_lag, blend.dynamics(equations) if blend else equations
     assert dynamics
     size = size_of(fits, blend)
@@ -89,18 +89,6 @@ def assess(
     )
     ranges = dict(zip(frame.names, frame.ranges, strict=True))
     growth = _growth(training, ahead, ranges, checked.task.facts.drifts)
-    # A refit keeps the structure, so it keeps a pole at 1 exactly where this fit has one.
-    summed = (
-        fits[0].design.frame.integrating
-        if fits
-        else blend.networks[0].wiring.integrating
-        if blend
-        else ()
-    )
-    pinned = {0: False, frame.outputs: True}.get(len(summed))
-    # Networks are refitted under feedback as they were fitted.
-    idle = [name for name in OF_THE_SEARCH if name != "feedback" or not blend]
-    treatments = treatments.model_copy(update={"integrator": pinned, **dict.fromkeys(idle)})
     preparation = checked.options.preparation
     measured = zip(shape.equations, training.scores, growth, strict=True)
     learnt = {
@@ -114,11 +102,7 @@ def assess(
         "ranges": ranges,
         "units": checked.units,
         "continuation": continuation,
-        "fitting": Fitting(
-            estimator=estimator and estimator.model_dump(mode="json", exclude={"chosen"}),
-            warmup=max((fit.design.warmup for fit in fits), default=0),
-            treatments=treatments,
-        ),
+        "fitting": _fitting(treatments, fits, estimator, blend),
     }
     return Assessed(fits, shape.model_copy(update=learnt), training, test, ahead)
 
@@ -126,6 +110,27 @@ def assess(
 def size_of(fits: list[Fit], blend: Blend | None) -> int:
     terms = sum(not fit.design.frame.has_noise(term) for fit in fits for term in fit.design.terms)
     return terms + sum(network.size for network in (blend.networks if blend else ()))
+
+
+def _fitting(
+    treatments: Treatments, fits: list[Fit], estimator: Estimator | None, blend: Blend | None
+) -> Fitting:
+    """A refit keeps the structure, so it keeps a pole at 1 exactly where this fit has one."""
+    if fits:
+        summed, outputs = len(fits[0].design.frame.integrating), len(fits)
+    else:
+        assert blend
+        summed, outputs = len((wiring := blend.networks[0].wiring).integrating), wiring.outputs
+    # Networks are refitted under feedback as they were fitted, and always continue tamely.
+    idle = [name for name in OF_THE_SEARCH if name != "feedback" or not blend]
+    update = dict.fromkeys([*idle, *["continuation"] * (not fits)])
+    # Where only some outputs integrate, the diagnosis must tell them again.
+    update["integrator"] = {0: False, outputs: True}.get(summed)
+    return Fitting(
+        estimator=estimator and estimator.model_dump(mode="json", exclude={"chosen"}),
+        warmup=max((fit.design.warmup for fit in fits), default=0),
+        treatments=treatments.model_copy(update=update),
+    )
 
 
 def _members(blend: Blend, frame: Frame) -> Members:

@@ -19,6 +19,9 @@ Source = TypeVar("Source")
 
 EXACT_ERROR = 1e-9
 """Smaller errors are rounding, and all count alike."""
+COST_OF_A_POLE = 2.5
+"""A pole at 1 bars every bend in the output's level. It is given up if it makes the held-out
+error so many times larger, which the random walk of a true integrator seldom does."""
 _STANDARD_ERRORS = 3.0
 """The lowest of some hundred errors is about this far below the truth by luck."""
 _PLAIN_GAP = 0.2

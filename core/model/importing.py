@@ -13,7 +13,7 @@ from narxis.core.engine.terms import Monomial
 from narxis.core.engine.translation import factors_of, monomial_of
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.limits import MAX_DEGREE, MAX_LAG, MAX_TERMS, MAX_VARIABLES
-from narxis.core.model.kinds import of_kind
+from narxis.core.model.assembly import assembled
 from narxis.core.schema.base import SignalName
 from narxis.core.schema.model import Continuation, Equation, Model, ModelImport, Term
 from narxis.core.schema.notation import equation_text, parse_equation, term_text
@@ -62,7 +62,7 @@ def import_model(source: ModelImport) -> Model:
         _check_continuation(source.continuation, equations, inputs)
     names_only = Frame.without_data(outputs, inputs)
     rebuilt = [_rebuilt(equation, names_only, i) for i, equation in enumerate(equations)]
-    model = of_kind(outputs, inputs, rebuilt, members)
+    model = assembled(outputs, inputs, rebuilt, members)
     if model.max_lag > MAX_LAG:
         raise TooLarge(f"A model's warm-up is at most {MAX_LAG:,} rows.", source.kind)
     kept = {name: getattr(source, name) for name in _AS_GIVEN}

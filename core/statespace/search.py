@@ -9,7 +9,7 @@ import numpy as np
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.network import Network, Wiring
 from narxis.core.engine.threads import in_parallel
-from narxis.core.judging.choice import EXACT_ERROR, charge, chosen
+from narxis.core.judging.choice import COST_OF_A_POLE, EXACT_ERROR, charge, chosen
 from narxis.core.judging.folds import Fold, folds, reach, thinned
 from narxis.core.judging.held_out import Trial
 from narxis.core.judging.horizon import TRACKING, usual_horizon
@@ -29,7 +29,6 @@ _STEP_TEST_ORDERS, _STEP_TEST_ROWS, _STEP_TEST_CHARGE = (1, 2, 3), 4_000, 0.05
 """With nothing held out, a state must cut the training error by this share."""
 NEAR = 1.7
 """A track with more than this times the lowest error would spoil an ensemble."""
-COST_OF_A_POLE = 2.5
 _REFIT_ITERATIONS = 40
 
 

@@ -51,10 +51,7 @@ class EnsembleKind:
         return Blend([space.dynamics() for space in self._spaces], self._ensemble.share)
 
     def needs(self, with_noise: bool) -> Needs:
-        needs = [member.needs(with_noise) for member in self._members]
-        # Exported code learns the equation's past outputs only once the networks have started.
-        remembered = self._spaces[0].space.longest_lag + max(needs[-1].outputs.values(), default=0)
-        history = max(remembered if self._equation else 0, *(own.history for own in needs))
+        needs, history = [member.needs(with_noise) for member in self._members], self.model.max_lag
         inputs = [name for name in self.model.inputs if any(name in own.inputs for own in needs)]
         return Needs(dict.fromkeys(self.model.outputs, history), dict.fromkeys(inputs, history), 0)
 
