@@ -16,11 +16,11 @@ from narxis.core.estimators.registry import AnyEstimator
 from narxis.core.job.options import JobOptions
 from narxis.core.job.refit import refit_options
 from narxis.core.model.export.formats import export
-from narxis.core.model.export.table import prediction_csv
+from narxis.core.model.export.table import csv_with_data, prediction_csv
 from narxis.core.model.importing import import_model
 from narxis.core.model.insight import insight
 from narxis.core.model.linearize import linearize
-from narxis.core.model.predict import Predictor
+from narxis.core.model.predict import MAX_REPLY_VALUES, Predictor
 from narxis.core.schema.export import ExportOptions
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
@@ -55,6 +55,8 @@ class PredictRequest(PredictOptions):
     """The data to run a model on, and how."""
 
     data: Data
+    with_data: bool = False
+    """For CSV: also the time where it is known, the measured outputs and the inputs."""
 
 
 class RefitRequest(Order):
@@ -137,10 +139,14 @@ async def predict_with_model(
         predictor = (_kept if len(document) <= _LARGEST_KEPT else _predictor)(document)
         model = predictor.model
         record = services.datasets.record(owner, body.data, "data", model.outputs, model.inputs)
-        prediction = predictor.reply(record, body)
-        if "text/csv" in ",".join(accept or []).lower():
-            return Response(prediction_csv(prediction), media_type="text/csv")
-        return reply(prediction)
+        if "text/csv" not in ",".join(accept or []).lower():
+            return reply(predictor.reply(record, body))
+        if body.with_data:
+            # Each row of this table also holds the time and every signal.
+            widening = 1 + (1 + len(record.columns)) / len(model.outputs)
+            predicted = predictor.arrays(record, body, int(MAX_REPLY_VALUES / widening))
+            return Response(csv_with_data(predicted, record), media_type="text/csv")
+        return Response(prediction_csv(predictor.reply(record, body)), media_type="text/csv")
 
     return await with_json(request, services, PredictRequest, run)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from narxis.core.arrays import Floats
+from narxis.core.data.record import Record
 from narxis.core.preparation.steps import Prepared
 from narxis.core.schema.prediction import Forecast, Interval, Prediction, Series
 from narxis.core.schema.result import Score
@@ -39,6 +40,16 @@ class Predicted(NamedTuple):
             out_of_range=self.out_of_range,
             warnings=self.warnings,
         )
+
+    def times(self, source: Record) -> Floats | None:
+        """In seconds, for each row of the data, given the record that it was prepared from."""
+        prepared = self.data
+        if prepared.time is not None:
+            return prepared.time
+        rows = np.arange(prepared.record.rows) if prepared.rows is None else prepared.rows
+        if source.time is not None and not source.counted:
+            return source.time[rows]
+        return rows.astype(np.float64) * source.sample_period if source.sample_period else None
 
     def part(self, rows: slice) -> Forecast:
         intervals = None
