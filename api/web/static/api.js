@@ -2,10 +2,11 @@
 
 import { h } from "./dom.js";
 import { askForKey, storedKey } from "./key.js";
+import { inPlainWords } from "./refusals.js";
 
 export class Refusal extends Error {
   constructor(problem, status) {
-    super(problem.detail ?? `The service answered ${status}.`);
+    super(problem.detail ? inPlainWords(problem) : `The service answered ${status}.`);
     this.field = problem.field;
     this.status = status;
   }
@@ -36,6 +37,15 @@ export async function get(address, query) {
   return (await request("GET", address, { query })).json();
 }
 
+/** Null where the thing has been deleted. */
+export function unlessGone(promise) {
+  return promise.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+}
+
+export async function getFile(address, name) {
+  return new File([await (await request("GET", address)).blob()], name);
+}
+
 function jsonBody(json, headers = {}) {
   return { headers: { "Content-Type": "application/json", ...headers }, body: JSON.stringify(json) };
 }
@@ -44,32 +54,14 @@ export async function post(address, json, query) {
   return (await request("POST", address, { query, ...jsonBody(json) })).json();
 }
 
-export async function remove(address) {
-  await request("DELETE", address);
+export async function remove(address, query) {
+  await request("DELETE", address, { query });
 }
 
-async function uploadOne(file, readOptions) {
+export async function upload(file, readOptions, signal) {
   const query = { ...readOptions, filename: file.name };
   const headers = { "Content-Type": "application/octet-stream" };
-  return (await request("POST", "v1/datasets", { query, headers, body: file })).json();
-}
-
-/** One dataset. Several files are put side by side, and are not kept apart from it. */
-export async function upload(files, readOptions) {
-  if (files.length === 1) return uploadOne(files[0], readOptions);
-  const parts = [];
-  try {
-    for (const file of files) {
-      const part = await uploadOne(file, readOptions).catch((error) => {
-        error.message = `${file.name}: ${error.message}`;
-        throw error;
-      });
-      parts.push(part.id);
-    }
-    return await post("web/joined", undefined, { dataset: parts });
-  } finally {
-    await Promise.allSettled(parts.map((id) => remove(path`v1/datasets/${id}`)));
-  }
+  return (await request("POST", "v1/datasets", { query, headers, body: file, signal })).json();
 }
 
 export async function download(address, query) {

@@ -1,17 +1,33 @@
 // Plotly in the page's colours. A chart is drawn once it has a size, and again when that changes.
 
 import { h } from "./dom.js";
+import { shortened } from "./format.js";
 
 const CONFIG = {
   displaylogo: false,
   showTips: false,
-  modeBarButtons: [["zoom2d", "pan2d", "autoScale2d", "toImage"]],
+  modeBarButtons: [["toImage"]],
   doubleClick: "autosize",
 };
+// Characters that fit beside a panel, and in a legend on a phone.
+const LONGEST_TITLE = 20;
+const LONGEST_LEGEND = 32;
 const drawn = new Map();
 
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+  for (const element of drawn.keys()) element.show();
+});
+
+/** Looked up at each drawing, so that a chart follows a change of theme. */
 export function colour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  return () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+function painted(node) {
+  if (typeof node === "function") return node();
+  if (Array.isArray(node)) return node.map(painted);
+  if (node?.constructor !== Object) return node;
+  return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, painted(value)]));
 }
 
 export function seriesColour(index) {
@@ -46,7 +62,12 @@ export function scoreAxis(scores) {
 }
 
 export function line(name, x, y, color, settings = {}) {
-  return { name: inert(name), x, y, mode: "lines", line: { color, width: 1.6 }, ...settings };
+  return { name: inert(shortened(name, LONGEST_LEGEND)), x, y, mode: "lines", line: { color, width: 1.6 }, ...settings };
+}
+
+/** A dotted line from the bottom of a chart to its top. */
+export function upright(x) {
+  return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: colour("muted"), dash: "dot", width: 1 } };
 }
 
 function themed(layout, element) {
@@ -58,6 +79,7 @@ function themed(layout, element) {
     paper_bgcolor: colour("surface"),
     plot_bgcolor: colour("surface"),
     legend: { orientation: "h", x: 0, y: 1, yref: "container", yanchor: "top" },
+    modebar: { bgcolor: colour("surface"), color: colour("measured"), activecolor: colour("text") },
     hoverlabel: { bgcolor: colour("surface"), font: { color: colour("text") }, namelength: -1 },
     // A drag on a touch screen must scroll the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
@@ -65,53 +87,35 @@ function themed(layout, element) {
   };
 }
 
-function rowsAround(left, right) {
-  return { start: Math.max(Math.floor(left), 0), stop: Math.max(Math.ceil(right) + 1, 0) };
-}
-
 /** Returns the element; its `show(figure)` replaces the `{traces, layout}` that it holds. */
-export function chart(height, figure, onZoom) {
+export function chart(height, figure, onRelayout) {
   const element = h("div.chart");
   element.style.height = `${height}px`;
-  const watcher = new ResizeObserver(() => element.show(figure));
-  element.show = (next) => {
+  const watcher = new ResizeObserver(() => element.show());
+  element.show = (next = figure) => {
     figure = next;
     if (!element.clientWidth) return;
-    Plotly.react(element, figure.traces, themed(figure.layout, element), CONFIG);
+    Plotly.react(element, painted(figure.traces), painted(themed(figure.layout, element)), CONFIG);
     if (drawn.has(element)) return;
     releaseCharts();
     drawn.set(element, watcher);
-    element.on("plotly_relayout", (change) => {
-      if (change["xaxis.autorange"]) onZoom?.({});
-      else if ("xaxis.range[0]" in change) onZoom?.(rowsAround(change["xaxis.range[0]"], change["xaxis.range[1]"]));
-    });
+    if (onRelayout) element.on("plotly_relayout", onRelayout);
   };
   watcher.observe(element);
   return element;
 }
 
-/** A chart of thinned series that asks `load({start, stop})` for the detail when zoomed. */
-export function zoomable(height, figure, load) {
-  let latest;
-  const element = chart(height, figure, async (range) => {
-    latest = range;
-    const detailed = await load(range);
-    if (latest === range) element.show(detailed);
-  });
-  return element;
-}
-
 /** Panels one above the other, along the same rows. Each panel is `{title, traces, weight}`. */
-export function stacked(xTitle, panels, settings = {}) {
+export function stacked(xTitle, panels, settings = {}, along = {}) {
   const total = panels.reduce((sum, panel) => sum + (panel.weight ?? 1), 0);
-  const layout = { hovermode: "x", uirevision: "zoom outlives new detail", ...settings };
+  const layout = { hovermode: "x", ...settings };
   let top = 1;
   const traces = panels.flatMap((panel, index) => {
     const suffix = index ? index + 1 : "";
     const share = (panel.weight ?? 1) / total;
     const gap = index < panels.length - 1 ? 0.1 / total : 0;
-    layout[`yaxis${suffix}`] = axis(panel.title, { domain: [Math.max(top - share + gap, 0), top] });
-    layout.xaxis = axis(xTitle, { anchor: `y${suffix}`, showline: true, exponentformat: "none", hoverformat: "d" });
+    layout[`yaxis${suffix}`] = axis(shortened(panel.title, LONGEST_TITLE), { domain: [Math.max(top - share + gap, 0), top], fixedrange: true });
+    layout.xaxis = axis(xTitle, { anchor: `y${suffix}`, showline: true, exponentformat: "none", hoverformat: "d", ...along });
     top -= share;
     return panel.traces.map((trace) => ({ ...trace, yaxis: `y${suffix}` }));
   });

@@ -1,9 +1,12 @@
 // Form controls for a JSON schema. A control is `{element, read}`; an empty one reads as undefined,
 // so that the service applies its own default.
 
-import { fill, h } from "./dom.js";
+import { fill, h, showFailure } from "./dom.js";
 import { words } from "./format.js";
 import { alternatives } from "./schema.js";
+
+// Keeps a mistyped range from filling the tab's memory; no lag is this long.
+const LONGEST_RANGE = 10_000;
 
 /** `name` is the dotted path by which the service names a field in a refusal. */
 export function control(schema, name, value) {
@@ -16,15 +19,25 @@ export function control(schema, name, value) {
   return { element: labelled(name, schema.description, element), read };
 }
 
-/** Opens and marks the control that a refusal names. */
-export function pointAt(form, field) {
+/** Shows a refusal under the control that it names, or else in `messages`. */
+export function pointAt(form, { field, message }, messages) {
   const named = [...form.querySelectorAll("[name]")];
   for (const element of named) element.ariaInvalid = null;
+  form.querySelector(".complaint")?.remove();
+  fill(messages);
   const culprit = named.findLast(({ name }) => `${field}.`.startsWith(`${name}.`) || field?.startsWith(`${name}[`));
-  if (!culprit) return;
+  if (!culprit) return showFailure(messages, message);
   culprit.ariaInvalid = "true";
   for (let open = culprit; (open = open.parentElement.closest("details")); ) open.open = true;
+  const complaint = h("div.complaint.wide");
+  culprit.closest(".field").after(complaint);
   culprit.focus();
+  showFailure(complaint, message);
+}
+
+/** Takes the minus signs and dashes that come with pasted text. */
+export function withAsciiMinus(text) {
+  return text.replace(/[−–‑]/g, "-");
 }
 
 function plain(description = "") {
@@ -35,9 +48,14 @@ function labelled(name, description, element) {
   return h("label.field", { title: plain(description) }, h("span", words(name.split(".").pop())), element);
 }
 
+/** A `start` that is an object holds a fitted model. Only a refit sets it. */
+function isOffered([key, member]) {
+  return !member.const && !member.readOnly && !(key === "start" && alternatives(member)[0].properties);
+}
+
 function group(schema, name, value) {
   const members = Object.entries(schema.properties)
-    .filter(([, member]) => !member.const && !member.readOnly)
+    .filter(isOffered)
     .map(([key, member]) => [key, control(member, name ? `${name}.${key}` : key, value?.[key])]);
   const read = () => {
     const given = members.map(([key, member]) => [key, member.read()]).filter(([, item]) => item !== undefined);
@@ -84,16 +102,27 @@ function typed(schema, forms, value) {
   return { element, read: () => parsed(element.value.trim(), forms) };
 }
 
+/** `1-4` as 1, 2, 3, 4. Anything else stays as it is. */
+function spelledOut(item) {
+  const [first, last] = withAsciiMinus(item).match(/^(\d+)\s*(?:-|\.\.|:)\s*(\d+)$/)?.slice(1).map(Number) ?? [];
+  if (!(first <= last && last - first < LONGEST_RANGE)) return item;
+  return Array.from({ length: last - first + 1 }, (_, index) => String(first + index));
+}
+
 /** JSON, or a list with commas. Anything else is sent as it is, for the service to explain. */
-function parsed(text, forms) {
-  if (!text) return undefined;
+function parsed(given, forms) {
+  if (!given) return undefined;
+  // A dash may be part of a signal's name; a minus before a digit is not.
+  const text = given.replace(/−(?=\s*[\d.])/g, "-");
   if (forms.every((form) => form.type === "string")) return text;
   const list = forms.find((form) => form.type === "array");
   const numeric = forms.some((form) => form.type === "number" || form.type === "integer");
-  if (numeric && Number.isFinite(Number(text))) return Number(text);
+  if (numeric && Number.isFinite(Number(withAsciiMinus(text)))) return Number(withAsciiMinus(text));
   if (!/^[[{]/.test(text)) {
-    const items = text.match(/(`[^`]*`|[^,])+/g) ?? [];
-    return list ? items.map((item) => parsed(item.trim(), alternatives(list.items))) : text;
+    if (!list) return text;
+    const items = (text.match(/(`[^`]*`|[^,])+/g) ?? []).map((item) => item.trim());
+    return items.flatMap((item) => (list.items.type === "integer" ? spelledOut(item) : item))
+      .map((item) => parsed(item, alternatives(list.items)));
   }
   try {
     return JSON.parse(text);

@@ -32,8 +32,38 @@ export function words(identifier) {
   return identifier[0].toUpperCase() + identifier.slice(1).replaceAll("_", " ");
 }
 
-export function jobName(job) {
-  return job.labels.name ?? `Job ${job.id.slice(-8)}`;
+/** Tells apart two things of one name. */
+export function tag(id) {
+  return `#${id.slice(-6)}`;
+}
+
+export function jobName({ id, labels }) {
+  return `${labels.name ?? "Job"} ${tag(id)}`;
+}
+
+export function modelName({ id, labels, runner_up }) {
+  return `${runner_up ? "Runner-up" : "Model"} ${tag(id)}${labels.name ? ` of ${labels.name}` : ""}`;
+}
+
+export function datasetName({ id, filename }) {
+  return `${filename ?? "Dataset"} ${tag(id)}`;
+}
+
+export function withUnit(name, units = {}) {
+  return Object.hasOwn(units, name) && !name.includes(units[name]) ? `${name} (${units[name]})` : name;
+}
+
+export function shortened(text, most) {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+/** The service's text has every digit of a number, and backticks around an unusual name. */
+export function readable(text) {
+  return text.replace(/`([^`]+)`|\b\d+\.\d{7,}(?:e[-+]?\d+)?/g, (digits, name) => name ?? number(Number(digits)));
+}
+
+export function howFarAhead(horizon) {
+  return horizon == null ? "free run" : `${count(horizon, "step")} ahead`;
 }
 
 export function runTime(job) {

@@ -3,16 +3,21 @@
 import { releaseCharts } from "./charts.js";
 import { fill, later } from "./dom.js";
 import { compareView } from "./views/compare.js";
-import { datasetView } from "./views/dataset.js";
+import { datasetOfJobView, datasetView } from "./views/dataset.js";
 import { jobView } from "./views/job.js";
 import { jobsView } from "./views/jobs.js";
+import { modelView } from "./views/model.js";
+import { modelsView } from "./views/models.js";
 import { startView } from "./views/start.js";
 
 const ROUTES = [
   [/^#\/datasets\/([\w-]+)$/, "data", datasetView],
+  [/^#\/jobs\/([\w-]+)\/data$/, "data", datasetOfJobView],
   [/^#\/jobs$/, "jobs", jobsView],
   [/^#\/jobs\/([\w-]+)$/, "jobs", jobView],
   [/^#\/compare\/([\w-]+)\/([\w-]+)$/, "jobs", compareView],
+  [/^#\/models$/, "models", modelsView],
+  [/^#\/models\/([\w-]+)$/, "models", modelView],
   [/^/, "data", startView],
 ];
 
@@ -31,7 +36,10 @@ function show() {
   scrollTo(0, 0);
 }
 
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => {
+  show();
+  document.querySelector("main").focus({ preventScroll: true });
+});
 // A file dropped beside the drop zone would replace the page.
 for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
 show();

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 
 let loading;
 
-/** The schemas of a job and of the reading options, and the export formats. */
+/** The schemas of a job and of the reading and export options. */
 export function schemas() {
   loading ??= get("openapi.json").then(describe, (error) => {
     loading = undefined;
@@ -25,11 +25,12 @@ function describe({ paths, components }) {
     .filter((parameter) => parameter.in === "query")
     .map(({ name, schema }) => [name, schema]));
   const { filename, ...reading } = query(paths["/v1/datasets"].post);
-  const exporting = Object.keys(paths).find((route) => route.endsWith("/export"));
+  const { format, ...exporting } = query(paths["/v1/models/{model_id}/export"].get);
   return {
     job: inlined(paths["/v1/jobs"].post.requestBody.content["application/json"].schema),
     reading: { properties: reading },
-    exportFormats: query(paths[exporting].get).format.enum,
+    exportFormats: format.enum,
+    exporting: { properties: exporting },
   };
 }
 

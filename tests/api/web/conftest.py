@@ -10,10 +10,12 @@ PATIENCE_MS = 60_000
 # Playwright holds an event loop while it is open, so it must not outlive the module.
 @pytest.fixture(scope="module")
 def browser():
+    """Its tabs share a cache, so that the plotting library is fetched and compiled once."""
     program = require("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        chromium = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield chromium.new_context(viewport={"width": 1280, "height": 800})
 
 
 @pytest.fixture
@@ -29,7 +31,7 @@ def page(browser):
         if request.url.startswith("http") and not request.url.startswith("http://127.0.0.1:"):
             faults.append(request.url)
 
-    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    tab = browser.new_page()
     tab.set_default_timeout(PATIENCE_MS)
     tab.on("pageerror", faults.append)
     tab.on("console", note_error)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from narxis.api.web.examples import ROWS
 from narxis.api.web.thinning import thinned
 from narxis.core.data.thinning import BUCKETS
 from tests.programs import ROOT
@@ -68,3 +69,36 @@ def test_the_page_allows_no_inline_script_and_no_other_origin(http):
     assert "script-src 'self';" in policy
     assert "unsafe" not in policy
     assert "http" not in policy
+
+
+def test_the_csv_holds_the_time_and_the_data_only_when_asked(http):
+    model = http.post("/v1/models", json={"equations": ["y(k) = 2*`=u`(k-1)"]}).json()["id"]
+    dataset = http.post("/v1/datasets", content="time,=u,y\n10,1,5\n12,3,NA\n14,4,7\n").json()["id"]
+
+    def table(**options):
+        body = {"data": {"dataset": dataset}, **options}
+        reply = http.post(f"/v1/models/{model}/predict", json=body, headers={"Accept": "text/csv"})
+        return reply.text.splitlines()
+
+    assert table() == ["row,y", "0,", "1,2.0", "2,6.0"]
+    assert table(with_data=True) == [
+        "row,time,y,y measured,'=u",
+        "0,10.0,,5.0,1.0",
+        "1,12.0,2.0,,3.0",
+        "2,14.0,6.0,7.0,4.0",
+    ]
+
+
+def test_every_example_is_read_with_no_option(http):
+    for name in (name for example in http.get("/web/examples").json() for name in example["files"]):
+        dataset = http.post("/v1/datasets", content=http.get(f"/web/examples/{name}").content)
+        assert dataset.json()["rows"] == ROWS
+    assert http.get("/web/examples/other.csv").status_code == 404
+
+
+def test_a_request_is_given_back_without_its_samples(http):
+    columns = {"y": np.random.default_rng(0).normal(size=50).tolist()}
+    job = {"data": {"columns": columns, "start": 2}, "algorithm": {"name": "frols"}}
+    job_id = http.post("/v1/jobs", json=job).json()["id"]
+    request = http.get(f"/web/jobs/{job_id}/request").json()
+    assert request == job | {"data": [{"start": 2}], "test_data": []}

@@ -17,11 +17,11 @@ export function likelyRoles(columns) {
   return { outputs, inputs: names.filter((name) => !outputs.includes(name)) };
 }
 
-export function columnsCard({ columns, reading, time }, roles, onChange) {
+export function columnsCard({ columns, reading, time }, roles, onChange, ...more) {
   const roleOf = new Map(Object.entries(roles).flatMap(([role, names]) => names.map((name) => [name, role])));
   const having = (role) => columns.map(({ name }) => name).filter((name) => roleOf.get(name) === role);
   const row = ({ name, unit, role, missing, min, max }) => [
-    [h("strong.clipped", { title: name }, name), unit && h("span.hint", ` ${unit}`), role !== "signal" && [" ", h("span.badge", role)]],
+    [h("strong.clipped", { title: name }, name), unit && !name.includes(unit) && h("span.hint", ` ${unit}`), role !== "signal" && [" ", h("span.badge", role)]],
     segments(`Role of ${name}`, ROLES, roleOf.get(name), (chosen) => {
       roleOf.set(name, chosen);
       onChange({ inputs: having("inputs"), outputs: having("outputs") });
@@ -34,7 +34,8 @@ export function columnsCard({ columns, reading, time }, roles, onChange) {
     table(["Name", "Role", ">Lowest", ">Highest", ">Missing"], columns.map(row)),
     h("p.hint", "The roles start as a guess from the names and their order. Check them before you run."),
     time?.problem && notice("warn", time.problem),
-    reading.notes.length > 0 && notice("info", reading.notes.map((note) => h("p", note))));
+    reading.notes.length > 0 && notice("info", reading.notes.map((note) => h("p", note))),
+    more);
 }
 
 function describe({ format, compressed, encoding, delimiter, decimal, header, first_data_line, sheet }) {

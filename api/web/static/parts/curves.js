@@ -1,36 +1,40 @@
 // How the search went: criteria against size, and the best score against iteration.
 
-import { axis, chart, colour, line, scoreAxis, seriesColour } from "../charts.js";
-import { card } from "../dom.js";
+import { axis, chart, line, scoreAxis, seriesColour, upright } from "../charts.js";
+import { card, switchedCard } from "../dom.js";
 import { count } from "../format.js";
+import { allTerms } from "./equation.js";
 
 const NAMES = { aicc: "AICc" };
 
 const fromOne = (values) => values.map((_, index) => index + 1);
 const wholeSteps = (length) => (length < 12 ? { dtick: 1 } : {});
 
-export function criteriaCard({ criteria, terms }) {
-  const curves = Object.entries(criteria).filter(([, values]) => values.length > 1 && values.some((value) => value != null));
-  if (!curves.length) return null;
-  // The first terms lower every criterion by thousands, which would flatten the part that decides.
-  const traces = curves.map(([name, values], index) => {
-    const lowest = Math.min(...values.filter((value) => value != null));
-    const above = values.map((value) => (value == null ? null : 1 + value - lowest));
-    return line(NAMES[name] ?? name.toUpperCase(), fromOne(values), above, seriesColour(index), {
-      mode: "lines+markers",
-      marker: { size: 5 },
-      customdata: values,
-      hovertemplate: "%{customdata:.6g}",
-    });
-  });
-  const chosen = { type: "line", x0: terms.length, x1: terms.length, yref: "paper", y0: 0, y1: 1, line: { color: colour("muted"), dash: "dot", width: 1 } };
+export function criteriaCard(equation, algorithm) {
+  const curves = new Map(Object.entries(equation.criteria).filter(([, values]) => values.length > 1 && values.some((value) => value != null)));
+  if (!curves.size) return null;
+  // A forward selector reports its whole path, without the noise terms. The others report the model's own terms.
+  const [{ length }] = curves.values();
+  const ownTerms = !algorithm.minimum && length === allTerms(equation).length;
+  const size = ownTerms ? length : equation.terms.length;
+  const hint = `Lower is better. ${ownTerms ? "The model's own terms, added one by one." : "The dotted line is the chosen size."}`;
+  const labels = new Map([...curves.keys()].map((name) => [name, NAMES[name] ?? name.toUpperCase()]));
+  const view = (name) => chart(250, criterionFigure(labels.get(name), curves.get(name), size));
+  return switchedCard("Information criteria", hint, "Criterion", labels, view, [algorithm.criterion, "bic"].find((name) => curves.has(name)));
+}
+
+function criterionFigure(name, values, size) {
+  // The first terms lower a criterion by thousands, which would flatten the part that decides.
+  const lowest = Math.min(...values.filter((value) => value != null));
+  const above = values.map((value) => (value == null ? null : 1 + value - lowest));
+  const details = { mode: "lines+markers", marker: { size: 5 }, customdata: values, hovertemplate: "%{customdata:.6g}" };
   const layout = {
     hovermode: "x unified",
-    shapes: [chosen],
-    xaxis: axis("Terms", wholeSteps(curves[0][1].length)),
+    shapes: [upright(size)],
+    xaxis: axis("Terms", wholeSteps(values.length)),
     yaxis: axis("1 + excess over minimum", { type: "log", dtick: 1 }),
   };
-  return card("Information criteria", "Lower is better. The dotted line is the chosen size.", chart(250, { traces, layout }));
+  return { traces: [line(name, fromOne(values), above, seriesColour(0), details)], layout };
 }
 
 export function convergenceCard({ convergence, search }) {

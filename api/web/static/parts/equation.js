@@ -1,7 +1,7 @@
-// An equation, typeset from its terms.
+// An equation, typeset from its terms. A model of another kind has a line of text instead.
 
 import { h } from "../dom.js";
-import { number } from "../format.js";
+import { number, readable } from "../format.js";
 
 function sample(signal, lag) {
   return [h("var", signal), h("span.lag", "(", h("var", "k"), lag ? `−${lag}` : "", ")")];
@@ -9,7 +9,7 @@ function sample(signal, lag) {
 
 function factor({ signal, lag, power, offset, transform }) {
   let shown = sample(signal, lag);
-  if (offset) shown = [shown, ` ${offset > 0 ? "−" : "+"} ${number(Math.abs(offset), 6)}`];
+  if (offset) shown = [shown, ` ${offset > 0 ? "−" : "+"} ${number(Math.abs(offset))}`];
   if (offset || transform) shown = [transform, "(", shown, ")"];
   return [shown, power > 1 && h("sup", String(power))];
 }
@@ -26,12 +26,13 @@ export function allTerms(equation) {
   return [...equation.terms, ...equation.noise_terms];
 }
 
-export function typeset(equation) {
+export function typeset(equation, kind) {
+  if (kind !== "narx") return h("p.equation.described", readable(equation.text));
   const summands = allTerms(equation).map((term, index) => {
     const sign = term.coefficient < 0 ? "−" : index ? "+" : "";
-    const kind = index < equation.terms.length ? "" : ".noise";
+    const style = index < equation.terms.length ? "" : ".noise";
     const coefficient = h("span.coefficient", number(Math.abs(term.coefficient)));
-    return h(`span${kind}`, sign, index > 0 && " ", coefficient, "\u2009", factors(term));
+    return h(`span${style}`, sign, index > 0 && " ", coefficient, "\u2009", factors(term));
   });
   return h("p.equation.math", h("span", sample(equation.output, 0), " ="), summands.length ? summands : "0");
 }

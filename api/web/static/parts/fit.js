@@ -1,30 +1,38 @@
 // Measured against simulated output, for one job or several on the same data.
 
 import { get, path } from "../api.js";
-import { colour, line, seriesColour, stacked, zoomable } from "../charts.js";
-import { card, fill, h, later, segments } from "../dom.js";
+import { colour, line, seriesColour, stacked } from "../charts.js";
+import { h, later, switchedCard } from "../dom.js";
+import { howFarAhead, withUnit } from "../format.js";
+import { zoomable } from "../zoom.js";
+import { judgedHorizon } from "./headline.js";
 
-const PARTS = new Map([["test", "Test data"], ["training", "Training data"]]);
+const PARTS = [["test", "Test data"], ["training", "Training data"]];
+const GONE = "This plot needs the job's data and its model, and one of them has been deleted. The figures here still hold.";
 
-/** `runs` is a list of `{job, name}`. */
-export function fitCard(runs, output, hasTest) {
-  const plot = h("div");
-  const show = (part) => {
-    const load = (range) => figure(runs, { output, part, ...range });
-    fill(plot, later(load().then((first) => zoomable(340, first, load))));
+/** `runs` is a list of `{jobId, name}`, with a `modelId` for another model than the job's own. */
+export function fitCard(runs, model, equation, hasTest) {
+  const { output } = equation;
+  const horizon = judgedHorizon(equation, model);
+  const view = (part) => {
+    const load = async (range) => {
+      const query = { output, part, horizon, ...range };
+      const fits = await Promise.all(runs.map(({ jobId, modelId }) => get(path`web/jobs/${jobId}/fit`, { ...query, model_id: modelId })));
+      return fitFigure(fits, runs.map(({ name }) => name), withUnit(output, model.units));
+    };
+    return later(load().then((whole) => zoomable(340, whole, load), explain));
   };
-  show(hasTest ? "test" : "training");
-  const element = card("Measured against simulated", "A free run: after its first samples the model sees only the inputs.", plot);
-  if (hasTest) element.firstChild.append(segments("Data", PARTS, "test", show));
-  return element;
+  const hint = horizon ? `Predicted ${howFarAhead(horizon)}, as the model was judged.` : "A free run: after its first samples the model sees only the inputs.";
+  return switchedCard("Measured against simulated", hint, "Data", new Map(PARTS.slice(hasTest ? 0 : 1)), view);
 }
 
-async function figure(runs, query) {
-  const fits = await Promise.all(runs.map(({ job }) => get(path`web/jobs/${job.id}/fit`, query)));
-  return fitFigure(fits, runs.map(({ name }) => name), query.output);
+/** The job's sources were accepted once, so a refusal of one means that it is gone. */
+function explain(error) {
+  if (error.status === 404 || /^(test_)?data\b/.test(error.field ?? "")) return h("p.hint", GONE);
+  throw error;
 }
 
-export function fitFigure(fits, names, output) {
+export function fitFigure(fits, names, output, isMeasured = true) {
   const trace = (name, { x, y }, color, settings) => line(name, x, y, color, settings);
   const wide = { line: { color: colour("measured"), width: 3.5 } };
   // Jobs on different data each show their own measurements.
@@ -32,6 +40,7 @@ export function fitFigure(fits, names, output) {
   const title = (index) => (measured.size > 1 ? `Measured, ${names[index]}` : "Measured");
   const each = (series, settings) =>
     fits.map((fit, index) => trace(names[index], fit[series], seriesColour(index), { legendgroup: `run${index}`, ...settings }));
+  if (!isMeasured) return stacked("Sample", [{ title: output, traces: each("simulated") }]);
   return stacked("Sample", [
     {
       title: output,

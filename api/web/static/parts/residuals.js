@@ -1,22 +1,18 @@
 // The correlation tests of the residuals.
 
 import { axis, chart, colour } from "../charts.js";
-import { card, fill, h, segments } from "../dom.js";
+import { h, switchedCard } from "../dom.js";
 
 const MOST_SEGMENTS = 12;
 
 export function residualsCard({ tests, band, errors }) {
   if (!tests.length) return null;
-  const grid = h("div.tests");
-  const show = (signal) => fill(grid, tests.filter((test) => [null, signal].includes(test.signal)).map((test) => panel(test, band)));
+  const view = (signal) => h("div.tests", tests.filter((test) => [null, signal].includes(test.signal)).map((test) => panel(test, band)));
   const failing = new Set(tests.filter((test) => !test.passed).map((test) => test.signal));
   const signals = [...new Set([...failing, ...tests.map((test) => test.signal)])].filter(Boolean).slice(0, MOST_SEGMENTS);
-  show(signals[0]);
   const hint = `Correlations left in the ${errors.replace("_", "-")} errors. Shaded: 95% for one lag. Dotted: the limit for all lags together.`;
-  const element = card("Residual tests", hint, grid);
   const labels = new Map(signals.map((signal) => [signal, failing.has(signal) ? `${signal} ✕` : signal]));
-  if (signals.length > 1) element.firstChild.append(segments("Signal", labels, signals[0], show));
-  return element;
+  return switchedCard("Residual tests", hint, "Signal", labels, view);
 }
 
 function panel({ title, first_lag, values, limit, passed }, band) {

@@ -1,12 +1,13 @@
-// The models that `auto` weighed, and why one won.
+// The models that a search weighed, and why one won.
 
+import { path } from "../api.js";
 import { axis, chart, colour, inert, seriesColour } from "../charts.js";
 import { card, h } from "../dom.js";
-import { count, number } from "../format.js";
+import { number, readable } from "../format.js";
 import { typeset } from "./equation.js";
-import { exportButtons } from "./exports.js";
+import { verdict, verdictBadge } from "./verdict.js";
 
-export function runnersUpCard(choice, formats) {
+export function runnersUpCard(choice, output) {
   const points = (name, models, marker) => ({
     name,
     marker,
@@ -19,10 +20,15 @@ export function runnersUpCard(choice, formats) {
     points("Runners-up", choice.runners_up, { size: 9, color: colour("measured") }),
     points("Chosen", [choice], { size: 13, color: seriesColour(0), symbol: "diamond" }),
   ];
-  const layout = { xaxis: axis("Terms", { rangemode: "tozero" }), yaxis: axis("Held-out RRSE", { type: "log" }) };
-  const entry = (other) => h("details.runner-up",
-    h("summary", `${count(other.size, "term")}, RRSE ${number(other.held_out_rrse, 3)}`, h("span.hint", other.route)),
-    h("div.stack", other.model.equations.map(typeset), other.model_id && exportButtons(other.model_id, formats)));
-  return card("Runners-up", choice.reason,
+  const layout = { xaxis: axis("Size: terms, states and units", { rangemode: "tozero" }), yaxis: axis("Held-out RRSE", { type: "log" }) };
+  const entry = ({ model, model_id, size, held_out_rrse, route, validations = [] }) => {
+    const index = model.outputs.indexOf(output);
+    return h("details.runner-up",
+      h("summary", validations[index] && [verdictBadge(validations[index].verdict), " "],
+        `Size ${size}, RRSE ${number(held_out_rrse, 3)}`, h("span.hint", route)),
+      h("div.stack", typeset(model.equations[index], model.kind), validations[index] && verdict(validations[index]),
+        model_id && h("div.actions", h("a.button", { href: path`#/models/${model_id}` }, "Plot, predict and export"))));
+  };
+  return card("Runners-up", readable(choice.reason),
     choice.runners_up.length > 0 && h("div.pair", chart(250, { traces, layout }), h("div", choice.runners_up.map(entry))));
 }

@@ -6,6 +6,7 @@ import { allTerms, product } from "./equation.js";
 
 export function termsCard(equation) {
   const terms = allTerms(equation);
+  if (!terms.length) return null;
   const inclusion = equation.search.inclusion;
   const smallest = Math.min(...terms.map((term) => term.err).filter((err) => err > 0));
   const decades = Math.ceil(-Math.log10(smallest) + 0.5);

@@ -1,63 +1,88 @@
 // One table: how it was read, its signals, and the form that starts a job on it.
 
 import { get, path } from "../api.js";
-import { line, seriesColour, stacked, zoomable } from "../charts.js";
 import { card, fill, h, heading, later } from "../dom.js";
-import { count, number } from "../format.js";
+import { draftOf, replaceDraft } from "../drafts.js";
+import { count, moment, number, tag } from "../format.js";
 import { columnsCard, likelyRoles } from "../parts/columns.js";
 import { findings } from "../parts/data_check.js";
-import { jobForm, lastRequest } from "../parts/job_form.js";
+import { jobForm } from "../parts/job_form.js";
+import { moreData } from "../parts/more_data.js";
+import { signalsPlot } from "../parts/signals.js";
+import { signalNames } from "../parts/sources.js";
+import { rereader } from "../parts/uploader.js";
+import { schemas } from "../schema.js";
 
-const MAX_PLOTTED = 8;
+/** The dataset of a job, set up as that job was. */
+export async function datasetOfJobView(jobId, left) {
+  const request = await get(path`web/jobs/${jobId}/request`);
+  const id = request.data[0].dataset;
+  replaceDraft(id, request);
+  if (!left.aborted) history.replaceState(null, "", path`#/datasets/${id}`);
+  return datasetView(id);
+}
 
 export async function datasetView(id) {
-  const dataset = await get(path`v1/datasets/${id}`);
-  const { inputs, outputs } = lastRequest(id) ?? likelyRoles(dataset.columns);
-  let roles = { inputs, outputs };
+  const [dataset, { job }] = await Promise.all([get(path`v1/datasets/${id}`), schemas()]);
+  const draft = draftOf(id);
+  let roles = keptRoles(draft, dataset) ?? likelyRoles(dataset.columns);
   const plot = h("div");
   const check = h("div");
+  const keep = () => replaceDraft(id, drafted());
+  const more = await moreData(draft, () => [...roles.outputs, ...roles.inputs], keep);
+  const form = jobForm(job, dataset, draft, request);
+  form.element.onchange = keep;
 
-  function showSignals() {
+  function drafted() {
+    const { source, ...options } = form.read();
+    const { data, test_data } = more.read();
+    const inStep = (other) => ({ ...other, step: source.step });
+    return { data: [source, ...data.map(inStep)], test_data: test_data.map(inStep), ...roles, ...options };
+  }
+
+  function request() {
+    if (!roles.outputs.length) throw new Error("Choose at least one output.");
+    more.check();
+    const whole = drafted();
+    return { ...whole, test_data: whole.test_data.length ? whole.test_data : undefined };
+  }
+
+  function show(chosen) {
+    roles = chosen;
+    more.show();
     if (!roles.outputs.length) {
       for (const place of [plot, check]) fill(place, h("p.hint", "Choose an output."));
       return;
     }
-    fill(plot, later(signals(dataset, roles)));
-    fill(check, later(get(path`v1/datasets/${id}/check`, roles).then(findings)));
+    const checking = get(path`v1/datasets/${id}/check`, roles);
+    const found = checking.then((checked) => checked.findings, () => []);
+    fill(plot, later(found.then((marks) => signalsPlot(dataset, chosen, marks))));
+    fill(check, later(checking.then(findings)));
   }
 
-  showSignals();
-  const columns = columnsCard(dataset, roles, (changed) => {
-    roles = changed;
-    showSignals();
-  });
+  show(roles);
   const facts = [
+    tag(id),
+    moment(dataset.created_at),
     count(dataset.rows, "row"),
-    count(dataset.columns.length, "column"),
     dataset.sample_period && `sampled every ${number(dataset.sample_period)} s`,
     dataset.time?.gaps && `${count(dataset.time.gaps, "jump")} in time`,
   ];
   return [
     heading(dataset.filename ?? "Dataset", facts),
     h("div.workbench",
-      h("div.stack", columns, card("Signals", "Drag to zoom; double-click to see all.", plot), card("Data check", null, check)),
-      await jobForm(dataset, () => roles)),
+      h("div.stack",
+        columnsCard(dataset, roles, show, await rereader(dataset)),
+        card("Signals", "Drag to zoom; double-click to see all.", plot),
+        card("Data check", null, check),
+        more.element),
+      form.element),
   ];
 }
 
-async function signals(dataset, { inputs, outputs }) {
-  const all = [...outputs, ...inputs];
-  const names = all.slice(0, MAX_PLOTTED);
-  const load = async (range) => {
-    const series = await get(path`web/datasets/${dataset.id}/signals`, { column: names, ...range });
-    const panel = ({ x, y }, index) => ({
-      title: names[index].length > 18 ? `${names[index].slice(0, 17)}…` : names[index],
-      traces: [line(names[index], x, y, seriesColour(index < outputs.length ? 0 : 2))],
-    });
-    return stacked("Row", series.map(panel), { showlegend: false });
-  };
-  return [
-    zoomable(50 + 135 * names.length, await load(), load),
-    all.length > names.length && h("p.hint", `The first ${names.length} of ${all.length} signals are shown.`),
-  ];
+function keptRoles({ inputs, outputs }, dataset) {
+  const names = dataset.columns.map(({ name }) => name);
+  if (!outputs) return null;
+  const roles = { outputs, inputs: inputs ?? signalNames(dataset).filter((name) => !outputs.includes(name)) };
+  return Object.values(roles).flat().every((name) => names.includes(name)) ? roles : null;
 }

@@ -5,30 +5,36 @@ import { action, fill, h, heading, later, notice } from "../dom.js";
 import { jobName, moment, runTime } from "../format.js";
 import { progressCard } from "../parts/progress.js";
 import { resultCards } from "../parts/result.js";
+import { dataUsed } from "../parts/sources.js";
 import { isActive, statusBadge } from "../parts/status.js";
 
 export async function jobView(id, left) {
+  const [first, request] = await Promise.all([get(path`v1/jobs/${id}`), get(path`web/jobs/${id}/request`)]);
+  const data = await dataUsed(request);
   const element = h("div.stack");
   const show = (job) => {
     const messages = h("div.stack");
     const body = isActive(job) ? progressCard(job, left, show) : later(outcome(job));
     const state = !isActive(job) && statusBadge(job);
     const facts = [job.algorithm, moment(job.created_at), runTime(job), state];
-    fill(element, heading(jobName(job), facts, actions(job, messages)), messages, body);
+    fill(element, heading(jobName(job), facts, actions(job, request, messages)), data, messages, body);
   };
-  show(await get(path`v1/jobs/${id}`));
+  show(first);
   return element;
 }
 
-function actions(job, messages) {
-  const dataset = job.labels.dataset;
+function actions(job, request, messages) {
+  const deleting = (label, cascade, consequence) => action("button.danger", label, messages, async () => {
+    if (!confirm(`Delete ${jobName(job)}? ${consequence}`)) return;
+    await remove(path`v1/jobs/${job.id}`, { cascade });
+    location.hash = "#/jobs";
+  });
   return [
-    dataset && h("a.button", { href: path`#/datasets/${dataset}` }, "Back to the data"),
-    !isActive(job) && action("button.danger", "Delete", messages, async () => {
-      if (!confirm(`Delete ${jobName(job)}?`)) return;
-      await remove(path`v1/jobs/${job.id}`);
-      location.hash = "#/jobs";
-    }),
+    request.data[0].dataset && h("a.button", { href: path`#/jobs/${job.id}/data` }, "Back to the data"),
+    !isActive(job) && [
+      deleting("Delete", false, "Its models and data stay."),
+      deleting("Delete with models and data", true, "Its models go too, and its data unless another job uses it."),
+    ],
   ];
 }
 

@@ -1,43 +1,36 @@
 // Drop a file, or go back to one.
 
-import { get, path, remove } from "../api.js";
-import { action, card, h, table } from "../dom.js";
-import { moment } from "../format.js";
+import { path, remove } from "../api.js";
+import { action, card, h } from "../dom.js";
+import { datasetName, moment, tag } from "../format.js";
+import { listing } from "../parts/listing.js";
 import { uploader } from "../parts/uploader.js";
-
-const STEPS = [
-  ["Drop a record", "Narxis shows how it read the file and what to watch for in the data."],
-  ["Pick the signals and run", "Lags, degree and size are searched unless you set them."],
-  ["Judge it, then use it", "A verdict with its evidence, and code in Python, C or MATLAB."],
-];
 
 export async function startView() {
   document.title = "Narxis";
-  const [{ items }, dropZone] = await Promise.all([get("v1/datasets", { limit: 20 }), uploader()]);
+  const [dropZone, stored] = await Promise.all([uploader(), storedData()]);
   return [
     h("div.hero", h("h1", "From measurements to an equation"),
-      h("p.hint", "Small, readable NARX and NARMAX models of dynamic systems.")),
+      h("p.hint", "Models of dynamic systems, each with a verdict, and code in Python, C or MATLAB.")),
     dropZone,
-    items.length ? recent(items) : h("ol.steps", STEPS.map(([title, text]) => h("li", h("h2", title), h("p.hint", text)))),
+    stored,
   ];
 }
 
-function recent(datasets) {
-  const messages = h("div.stack");
-  const row = (dataset) => {
-    const name = dataset.filename ?? dataset.id;
-    const deleting = action("button.quiet", "Delete", messages, async () => {
-      if (!confirm(`Delete ${name}?`)) return;
+async function storedData() {
+  const row = (dataset) => [
+    [h("a.clipped", { href: path`#/datasets/${dataset.id}` }, dataset.filename ?? "Dataset"), " ", h("span.hint", tag(dataset.id))],
+    h("span.clipped", dataset.columns.slice(0, 20).map((column) => column.name).join(", ")),
+    dataset.rows.toLocaleString("en"),
+    moment(dataset.created_at),
+    action("button.quiet", "Delete", list.messages, async () => {
+      const loss = "Results that were made from it lose their plot of the measurements. They keep all else, and their models still run.";
+      if (!confirm(`Delete ${datasetName(dataset)}? ${loss}`)) return;
       await remove(path`v1/datasets/${dataset.id}`);
-      deleting.closest("tr").remove();
-    });
-    return [
-      h("a.clipped", { href: path`#/datasets/${dataset.id}` }, name),
-      h("span.clipped", dataset.columns.slice(0, 20).map((column) => column.name).join(", ")),
-      dataset.rows.toLocaleString("en"),
-      moment(dataset.created_at),
-      deleting,
-    ];
-  };
-  return card("Recent data", null, messages, table(["File", "Columns", ">Rows", ">Uploaded", ">"], datasets.map(row)));
+      await list.refresh();
+    }),
+  ];
+  const list = listing("v1/datasets", ["File", "Columns", ">Rows", ">Uploaded", ">"], row, "What you upload is listed here.");
+  await list.filter({});
+  return card("Stored data", null, list.element);
 }
