@@ -4,6 +4,9 @@ import { h } from "./dom.js";
 import { askForKey, storedKey } from "./key.js";
 import { inPlainWords } from "./refusals.js";
 
+/** The most items that the service lists at once. */
+export const LONGEST_PAGE = 1000;
+
 export class Refusal extends Error {
   constructor(problem, status) {
     super(problem.detail ? inPlainWords(problem) : `The service answered ${status}.`);

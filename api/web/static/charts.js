@@ -9,9 +9,9 @@ const CONFIG = {
   modeBarButtons: [["toImage"]],
   doubleClick: "autosize",
 };
-// Characters that fit beside a panel, and in a legend on a phone.
+// Characters that fit beside one of several panels, and along an axis or in a legend on a phone.
 const LONGEST_TITLE = 20;
-const LONGEST_LEGEND = 32;
+const LONGEST_LABEL = 32;
 const drawn = new Map();
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
@@ -41,7 +41,7 @@ export function inert(text) {
 
 export function axis(title, settings = {}) {
   return {
-    title: { text: inert(title), standoff: 8, font: { size: 12 } },
+    title: { text: inert(shortened(title, LONGEST_LABEL)), standoff: 8, font: { size: 12 } },
     gridcolor: colour("grid"),
     linecolor: colour("line"),
     zeroline: false,
@@ -62,7 +62,7 @@ export function scoreAxis(scores) {
 }
 
 export function line(name, x, y, color, settings = {}) {
-  return { name: inert(shortened(name, LONGEST_LEGEND)), x, y, mode: "lines", line: { color, width: 1.6 }, ...settings };
+  return { name: inert(shortened(name, LONGEST_LABEL)), x, y, mode: "lines", line: { color, width: 1.6 }, ...settings };
 }
 
 /** A dotted line from the bottom of a chart to its top. */

@@ -1,16 +1,17 @@
 // Picks a stored dataset, or uploads a new one.
 
-import { get } from "../api.js";
+import { LONGEST_PAGE, get } from "../api.js";
 import { field, h, select } from "../dom.js";
-import { count, datasetName } from "../format.js";
+import { count, shortened, tag } from "../format.js";
 import { acceptDrops, filePicker, sender } from "./sending.js";
 
-const LONGEST_PAGE = 1000;
+// Leaves room in the menu for what tells two files of one name apart.
+const LONGEST_NAME = 28;
 
 /** A menu chooses on every arrow key, so a button confirms. */
 export async function datasetChooser(verb, onChoose) {
   const { items } = await get("v1/datasets", { limit: LONGEST_PAGE });
-  const label = (dataset) => `${datasetName(dataset)}, ${count(dataset.rows, "row")}`;
+  const label = (dataset) => `${shortened(dataset.filename ?? "Dataset", LONGEST_NAME)} ${tag(dataset.id)}, ${count(dataset.rows, "row")}`;
   const stored = select(items.map((dataset) => [dataset.id, label(dataset)]), items[0]?.id);
   const messages = h("div.stack");
   const send = sender(messages, (datasets) => {

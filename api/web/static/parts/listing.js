@@ -1,10 +1,9 @@
 // A table of one of the service's lists, a page at a time.
 
-import { get } from "../api.js";
+import { LONGEST_PAGE, get } from "../api.js";
 import { action, fill, h, showFailure, table } from "../dom.js";
 
 const PAGE = 50;
-const LONGEST_PAGE = 1000;
 const CONTROLS = "a, button, input";
 
 /** `filter(query)` starts the list afresh, and `refresh()` brings what is shown up to date. */

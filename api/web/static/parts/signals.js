@@ -8,7 +8,7 @@ import { zoomable } from "../zoom.js";
 
 const MAX_PLOTTED = 8;
 // Characters that fit across a panel on a phone.
-const LONGEST_CAPTION = 48;
+const LONGEST_CAPTION = 38;
 
 export async function signalsPlot({ id }, roles, findings) {
   const all = [...roles.outputs, ...roles.inputs];
