@@ -22,13 +22,14 @@ from narxis.core.model.insight import insight
 from narxis.core.model.linearize import linearize
 from narxis.core.model.predict import MAX_REPLY_VALUES, Predictor
 from narxis.core.schema.export import ExportOptions
+from narxis.core.schema.fleet import ModelPage, ModelSummary
 from narxis.core.schema.insight import Insight, InsightOptions
 from narxis.core.schema.job import Job
 from narxis.core.schema.linear import Linearization, LinearizeOptions
 from narxis.core.schema.model import Model, ModelImport
 from narxis.core.schema.prediction import Prediction, PredictOptions
 from narxis.core.schema.validation import Verdict
-from narxis.store.models import ModelFilter, ModelPage, ModelSummary
+from narxis.store.models import ModelFilter
 from narxis.tables.sources.source import Data
 
 router = APIRouter(prefix="/v1/models", tags=["models"])

@@ -66,11 +66,16 @@ def _table(record: Record, first: Dataset, notes: list[str]) -> Table:
     from narxis.tables.columns.cells import Cells, Column
     from narxis.tables.columns.describe import table_of
 
-    columns = [Column(name, pl.Series(values)) for name, values in record.columns.items()]
+    columns = [
+        Column(name, pl.Series(values), record.units.get(name))
+        for name, values in record.columns.items()
+    ]
     axis = NO_TIME
     if record.time is not None:
         axis = "sample" if record.counted else "time"
         columns.insert(0, Column(axis, pl.Series(record.time)))
     period = None if axis == "time" else record.sample_period
     cells = Cells(columns, {"format": first.reading.format}, notes)
-    return table_of(cells, ReadOptions(time=axis, sample_period=period))
+    return table_of(
+        cells, ReadOptions(time=axis, sample_period=period, missing="none", grid="none")
+    )

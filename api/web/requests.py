@@ -6,8 +6,6 @@ from typing import Any
 from fastapi import APIRouter
 
 from narxis.api.dependencies import Owner, Services
-from narxis.store.errors import NotFound
-from narxis.store.tables import job_inputs
 
 router = APIRouter(prefix="/web")
 
@@ -17,13 +15,7 @@ async def request_of(job_id: str, owner: Owner, services: Services) -> dict[str,
     """As it was posted, but with the sources always in lists, and none of their samples."""
 
     def read() -> dict[str, Any]:
-        jobs = services.jobs
-        row = jobs.database.row(
-            job_inputs.select().where(job_inputs.c.job == jobs.row(owner, job_id).seq)
-        )
-        if row is None:
-            raise NotFound("job")
-        request: dict[str, Any] = json.loads(row.request)
+        request: dict[str, Any] = json.loads(services.jobs.request(owner, job_id))
         return request | {part: _listed(request.get(part)) for part in ("data", "test_data")}
 
     return await services.heavy(read)

@@ -1,5 +1,6 @@
 """The long series that the page plots, thinned to what a screen can show."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
@@ -121,7 +122,9 @@ async def fit(
         if wanted is None:
             raise InvalidInput("The job has no model to run.", "job_id")
         model, problem = services.models.get(owner, wanted), services.jobs.problem(owner, job_id)
-        return FitPlot.of(*_measured_and_run(model, problem, part, output, horizon), start, stop)
+        if not (kept := _kept_for(job_id, wanted, part, output, horizon)):
+            kept[:] = _measured_and_run(model, problem, part, output, horizon)
+        return FitPlot.of(kept[0], kept[1], start, stop)
 
     return await services.heavy(run)
 
@@ -155,6 +158,12 @@ async def run_on_other_data(
         )
 
     return await with_json(request, services, PredictRequest, run)
+
+
+@lru_cache(maxsize=2)
+def _kept_for(*plot: object) -> list[Floats]:
+    """Room for the series of the latest plots, so that a zoom repeats no diagnosis and no run."""
+    return []
 
 
 def _measured_and_run(

@@ -104,7 +104,7 @@ def summary(rows):
     )
     good = np.array([row["Verdict"] == "good" for row in rows])
     return {
-        "Test RMSE over the tuned peers': geometric mean": f"{statistics.geometric_mean(ratios):.2f}",
+        "Geometric mean over the tuned peers": f"{statistics.geometric_mean(ratios):.2f}",
         "Records above 1.15 of them; above 1.3": f"{np.sum(ratios > 1.15)}; {np.sum(ratios > 1.3)}",
         "Diverging": np.sum(np.isinf(ratios)),
         "`good` above a test RRSE of 0.35, or not `good` below 0.07": np.sum(

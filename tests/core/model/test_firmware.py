@@ -74,7 +74,8 @@ def test_two_models_link_into_one_program_and_step_a_sample_at_a_time(tmp_path):
                 tank_state_step(&tank, &u, &y);
                 printf("%g ", (double)y);
             }
-            printf("%s %g %g", tank_output_units[0], (double)tank_ranges[1][1], (double)TANK_SAMPLE_PERIOD);
+            printf("%s %g ", tank_output_units[0], (double)tank_ranges[1][1]);
+            printf("%g", (double)TANK_SAMPLE_PERIOD);
             return 0;
         }
     """)
