@@ -222,7 +222,7 @@ class Client:
 
     def delete_job(self, job_id: JobReference, cascade: bool = False) -> None:
         """With `cascade`, its models go too, and the datasets that no other job names."""
-        self._connection.send("DELETE", _job_path(job_id), params={"cascade": cascade})
+        self._connection.send("DELETE", _job_path(job_id), params={"cascade": cascade or None})
 
     def delete_model(self, model_id: ModelReference) -> None:
         self._connection.send("DELETE", _model_path(model_id))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, delete, exc, select, text, update
@@ -154,10 +154,10 @@ class Jobs:
     def problem(self, owner: str, job_id: str) -> Problem:
         return self.stored_problem(owner, self.row(owner, job_id).seq)
 
-    def request(self, owner: str, job_id: str) -> bytes | str:
+    def request(self, owner: str, job_id: str) -> str:
         """Its JSON, as it was posted."""
         row = _found(self.database.row(_INPUTS, seq=self.row(owner, job_id).seq))
-        return cast(bytes | str, row.request)
+        return str(row.request)
 
     def stored_options(self, seq: int) -> JobOptions:
         return JobOptions.model_validate_json(_found(self.database.row(_OPTIONS, seq=seq)).options)

@@ -12,7 +12,7 @@ from narxis.core.engine.taming import box_of
 from narxis.core.errors import InvalidInput
 from narxis.core.judging.choice import EXACT_ERROR
 from narxis.core.judging.folds import thinned
-from narxis.core.judging.horizon import measure_text
+from narxis.core.judging.horizon import measure_text, run_error
 from narxis.core.progress.monitor import Monitor
 from narxis.core.schema.candidates import Candidates
 from narxis.core.schema.data_check import Finding
@@ -75,14 +75,17 @@ class Best(NetworkSearch):
         equation = self._equation(task, monitor.part("equation", 0, _EQUATION))
         judged, unseen = equation.choice, equation.unseen
         assert judged
-        if monitor.stopped() or unseen is None or judged.held_out_rrse <= EXACT_ERROR:
+        if monitor.stopped() or unseen is None:
             return _scored(equation, judged.held_out_rrse)
         trial = trial_of(task, max(unseen.warmup, 1), self.effort, equation.horizon)
+        frame = thinned(task.frame, trial.warmup, FINAL_ROWS)
+        final = _running(frame, equation)
+        if run_error(final, frame, trial.warmup, trial.spread, trial.horizon) <= EXACT_ERROR:
+            return _scored(equation, judged.held_out_rrse)
         field = Field.raced(task, trial, self.effort, monitor.part("race", _EQUATION, _RACES))
         steps = field.members(_MEMBERS if len(trial.folds) > 1 else _MEMBERS_ON_LONG_RECORDS)
         folds = sum(bool(fold.held_out) for fold in trial.folds)
-        frame = thinned(task.frame, trial.warmup, FINAL_ROWS)
-        equations = [*(model for _, model in unseen.runs[:folds]), _running(frame, equation)]
+        equations = [*(model for _, model in unseen.runs[:folds]), final]
         contest = Contest(trial, frame, equations, _members(steps, monitor)).shortlisted()
         return _decided(task, equation, field, contest)
 

@@ -17,6 +17,7 @@ from narxis.tables.sources.resolve import resolve
 from narxis.tables.sources.source import Data
 
 ALGORITHMS = [kind().name for kind in get_args(get_args(AnyAlgorithm)[0])]
+ALGORITHMS.remove("state_space")  # It gives no equation.
 PLANT = "y(k) = 0.5*y(k-1) + 0.8*u(k-2) - 0.1*y(k-1)*u(k-1)"
 LAGS = {"output_lags": 2, "input_lags": 2, "degree": 2}
 
