@@ -69,7 +69,7 @@ class Best(NetworkSearch):
             max(own.memory_bytes, equation.memory_bytes) * 1.2, own.seconds + equation.seconds
         )
 
-    def search(self, task: Task, monitor: Monitor) -> Proposal:
+    def _proposal(self, task: Task, monitor: Monitor) -> Proposal:
         if self.start:
             return self._refitted(task, blend_of(self.start, task.frame.names), monitor)
         equation = self._equation(task, monitor.part("equation", 0, _EQUATION))

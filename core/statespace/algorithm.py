@@ -3,6 +3,8 @@
 import math
 from typing import Literal
 
+import numpy as np
+
 from narxis.core.engine.network import Network
 from narxis.core.errors import InvalidInput, TooLarge
 from narxis.core.judging.held_out import WORST
@@ -60,6 +62,14 @@ class NetworkSearch(Restarting):
                 "data",
             )
 
+    def search(self, task: Task, monitor: Monitor) -> Proposal:
+        # A trial step may run away, which its cost then shows.
+        with np.errstate(all="ignore"):
+            return self._proposal(task, monitor)
+
+    def _proposal(self, task: Task, monitor: Monitor) -> Proposal:
+        raise NotImplementedError
+
     def cost(self, task: Task) -> Cost:
         frame = task.frame
         fitted, width = min(frame.samples, FINAL_ROWS), frame.outputs + len(frame.names) / 4
@@ -92,7 +102,7 @@ class StateSpaceSearch(NetworkSearch):
             raise InvalidInput("Give one state-space model, or use `best`.", "algorithm.start")
         super().check(task)
 
-    def search(self, task: Task, monitor: Monitor) -> Proposal:
+    def _proposal(self, task: Task, monitor: Monitor) -> Proposal:
         given = blend_of(self.start, task.frame.names) if self.start else None
         trial = own_trial(task, self.effort, given.history if given else None)
         racing = monitor.part("race", 0, _RACES)

@@ -98,7 +98,6 @@ class _Descent:
             else (step, shift)
         )
 
-    @np.errstate(all="ignore")
     def improve(self, starts_only: bool = False) -> float:
         """One iteration. Returns the share of the error that it gained: 0 if it is stuck."""
         self.trained = trained = self.trained.with_mean_slopes()
