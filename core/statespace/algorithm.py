@@ -7,6 +7,7 @@ import numpy as np
 
 from narxis.core.engine.network import Network
 from narxis.core.errors import InvalidInput, TooLarge
+from narxis.core.judging.folds import SEARCH_ROWS
 from narxis.core.judging.held_out import WORST
 from narxis.core.judging.horizon import measure_text
 from narxis.core.progress.monitor import Monitor
@@ -74,7 +75,7 @@ class NetworkSearch(Restarting):
         frame = task.frame
         fitted, width = min(frame.samples, FINAL_ROWS), frame.outputs + len(frame.names) / 4
         memory = 2e7 + min(8e3 * fitted * width, 12 * MOST_SLOPES)
-        searched = min(frame.samples, 8_000 * math.sqrt(self.effort))
+        searched = min(frame.samples, SEARCH_ROWS * math.sqrt(self.effort))
         seconds = (1 + 3e-3 * searched * self.effort + 3e-4 * fitted) * width
         return Cost(memory + 8 * frame.samples * (20 * len(frame.series) + 40), seconds)
 

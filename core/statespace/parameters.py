@@ -45,11 +45,15 @@ class Parameters:
         speeds = np.append(np.fmin(np.fmax(trained.speeds, _SLOWEST), 1), np.ones(outputs))
         widths = np.outer(speeds, np.repeat([_LINEAR, _UNIT], [linear, units]))
         ridges, gain = np.full(net.ridges.shape, _RIDGE), np.full(net.gain.shape, _GAIN)
+        # A unit that does not see the inputs stays blind to them.
+        ridges[:, order:-1] *= net.ridges[:, order:-1] != 0
         self._scale = self._flat(widths, ridges, gain)
         centre = net.weights.copy()
         centre[:, linear:] = 0.0
         self._centre = self._flat(centre, net.ridges, net.gain)
-        self.start = (self._flat(net.weights, net.ridges, net.gain) - self._centre) / self._scale
+        self.start = (self._flat(net.weights, net.ridges, net.gain) - self._centre) / (
+            self._scale + 1e-300
+        )
 
         # Each parameter multiplies two of a row's values, and acts on a result, a unit or a state.
         width, one = linear + units, linear - 1

@@ -9,14 +9,28 @@ from narxis.core.judging.choice import EXACT_ERROR
 from narxis.core.kernels.network import BEND, CUBE, SQUARE, STEP
 from narxis.core.progress.monitor import Monitor
 from narxis.core.statespace.parameters import parameter_count
-from narxis.core.statespace.track import MOST_SLOPES, Course, Snapshot, Stage, Step, Track
+from narxis.core.statespace.track import (
+    MOST_SLOPES,
+    NO_UNITS,
+    Course,
+    Snapshot,
+    Stage,
+    Step,
+    Track,
+    Units,
+)
 
 MOST_PARAMETERS = 1_500
 _ORDERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)
 _ALWAYS_UP_TO, _BENT_UP_TO = 8, 12
 """Higher linear orders are tried while they gain. Units on still higher ones cost too much."""
-_SMOOTH, _POWERS = (STEP, BEND), (SQUARE, CUBE)
-_USUAL = [*((order, _SMOOTH) for order in (1, 2, 3, 4, 6)), *((n, _POWERS) for n in (2, 3, 4))]
+_SMOOTH, _POWERS = Units((STEP, BEND)), Units((SQUARE, CUBE))
+_USUAL = [
+    *((order, _SMOOTH) for order in (1, 2, 3, 4, 6)),
+    *((order, _POWERS) for order in (2, 3, 4)),
+    *((order, _SMOOTH._replace(affine=True)) for order in (1, 2, 4)),
+    (3, _POWERS._replace(affine=True)),
+]
 """Tried whatever the best linear order is, because a plant's bends can hide its states."""
 _LINEAR_STAGES = (Stage(0, 10, 6), Stage(0, 1, 10))
 _STAGES = (
@@ -38,8 +52,8 @@ _PATIENCE, _ORDER_PATIENCE, _GAIN = 3, 2, 0.98
 _LINEAR_DONE, _USUAL_DONE = 0.1, 0.7
 """Shares of the work."""
 
-Entrant = tuple[int, Sequence[int]]
-"""An order, and the shapes of its units."""
+Entrant = tuple[int, Units]
+"""An order, and what is added to it."""
 
 
 class Race:
@@ -61,7 +75,10 @@ class Race:
             if bent := self._bend([*dict.fromkeys(usual)], _LINEAR_DONE, _USUAL_DONE):
                 best = leader(bent).source
                 higher = min((order for order in orders if order > best.order), default=best.order)
-                again = [(best.order, best.track.shapes), (higher, _SMOOTH)]
+                again = [
+                    (best.order, best.track.units),
+                    (higher, _SMOOTH._replace(affine=best.track.units.affine)),
+                ]
                 self._bend(again * math.ceil(_AGAIN * self._course.effort), _USUAL_DONE, 1.0)
         self._monitor.keep(self._state())
         return [track for track in self._entered if track.steps]
@@ -83,15 +100,15 @@ class Race:
 
     def _bend(self, entrants: Sequence[Entrant], start: float, stop: float) -> list[Track]:
         """Give units to linear models, and go on with those that gain."""
-        origins = {self._enter(shapes): self._linear[n].steps[-1].source for n, shapes in entrants}
-        tracks, units = list(origins), 0
+        origins = {self._enter(units): self._linear[n].steps[-1].source for n, units in entrants}
+        tracks, count = list(origins), 0
         for number, (stage, places) in enumerate(_STAGES):
-            units += stage.added
+            count += stage.added
             merits = {track: [step.merit for step in track.steps[:number]] for track in tracks}
             tracks = [
                 t
                 for t in tracks
-                if _is_improving(merits[t]) and self._fits(origins[t].order, units)
+                if _is_improving(merits[t]) and self._fits(origins[t].order, count)
             ]
             tracks.sort(key=lambda track: min(merits[track], default=0.0))
             del tracks[math.ceil(min(places * math.sqrt(self._course.effort), len(tracks))) :]
@@ -108,9 +125,9 @@ class Race:
 
         in_parallel(advance, len(due), self._course.work_in_rows)
 
-    def _enter(self, shapes: Sequence[int] = ()) -> Track:
+    def _enter(self, units: Units = NO_UNITS) -> Track:
         number = len(self._entered)
-        track = Track(self._course, shapes, (self._seed, number))
+        track = Track(self._course, units, (self._seed, number))
         track.restore(self._saved.get(str(number), []))
         self._entered.append(track)
         return track

@@ -62,6 +62,8 @@ class Field:
     """The tracks that were raced."""
 
     tracks: list[Track]
+    in_loop: bool = False
+    """Whether a controller may have set the inputs, as one nearly always does for an integrator."""
 
     @classmethod
     def raced(cls, task: Task, trial: Trial, effort: float, monitor: Monitor) -> "Field":
@@ -79,7 +81,7 @@ class Field:
                 tracks += Race(course, task.seed, part).run_linear(_STEP_TEST_ORDERS)
             elif not (tracks and monitor.stopped()):
                 tracks += Race(course, task.seed, part).run()
-        return cls(tracks)
+        return cls(tracks, bool(task.facts.in_loop or frame.integrating))
 
     @classmethod
     def refitted(
@@ -101,7 +103,17 @@ class Field:
         return [step for track in self.tracks for step in track.steps]
 
     def _preferred(self) -> list[Track]:
-        """With or without the integrator that was diagnosed, where both were raced."""
+        """In a loop an input follows the states, so its bends may only stand in for theirs."""
+        tracks = self._with_or_without_pole()
+        affine = [track for track in tracks if track.units.affine or not track.units.shapes]
+        return (
+            affine
+            if self.in_loop and leader(affine).error <= NEAR * leader(tracks).error
+            else tracks
+        )
+
+    def _with_or_without_pole(self) -> list[Track]:
+        """Of an integrator that was diagnosed, where both were raced."""
         pinned = [track for track in self.tracks if track.course.wiring.integrating]
         free = [track for track in self.tracks if not track.course.wiring.integrating]
         if not (pinned and free):

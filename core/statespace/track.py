@@ -11,21 +11,21 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.network import Network, Wiring, order_of
 from narxis.core.judging.choice import Entry
-from narxis.core.judging.folds import thinned
+from narxis.core.judging.folds import SEARCH_ROWS, thinned
 from narxis.core.judging.held_out import Trial
 from narxis.core.kernels.network import Net
 from narxis.core.statespace.descent import Stop, descended, settled
 from narxis.core.statespace.finish import finished, run_error, step_error
 from narxis.core.statespace.linear_start import LinearStarts
 from narxis.core.statespace.samples import Samples, typical_moves
-from narxis.core.statespace.trained import Trained, unbounded
+from narxis.core.statespace.trained import Trained, is_affine, unbounded
 
 MOST_SLOPES = 32_000_000
 """Rows x outputs x parameters in one fit. It bounds the memory, and the wait for a stop."""
 FINAL_ROWS = 100_000
 """The most that a winner is fitted on."""
-_SEARCHED_VALUES, _FEWEST_SEARCHED_ROWS = 8_000, 2_000
-"""Rows x outputs that a fold is trained on, at effort 1."""
+_FEWEST_SEARCHED_ROWS = 2_000
+"""Several outputs share the rows of a search, down to this many."""
 _ROWS_PER_ROW = 4
 _FAR_MORE, _LONGEST_FIT = 4, 40
 """With so many times the rows that it was chosen on, a net can afford half as many units again."""
@@ -68,7 +68,7 @@ class Course:
     @cached_property
     def samples(self) -> list[Samples]:
         """Of each fold that holds something out."""
-        rows = max(_SEARCHED_VALUES * self.effort / self.wiring.outputs, _FEWEST_SEARCHED_ROWS)
+        rows = max(SEARCH_ROWS * self.effort / self.wiring.outputs, _FEWEST_SEARCHED_ROWS)
         return [self.sampled(fold.training, rows) for fold in self.trial.folds if fold.held_out]
 
     @cached_property
@@ -105,7 +105,9 @@ class Course:
         if units and samples.rows >= _FAR_MORE * trained.samples.rows:
             more = Stage(0, stage.strength / _FAR_MORE, _LONGEST_FIT)
             rng = np.random.default_rng(units)
-            grown = further.whitened().grown(net.shapes[: (units + 1) // 2].tolist(), rng)
+            grown = further.whitened().grown(
+                net.shapes[: (units + 1) // 2].tolist(), rng, is_affine(net)
+            )
             further = self.advanced(grown, more)
         after = finished(further, self.window, tracking=True)
         error = step_error if self.predicts else run_error
@@ -148,13 +150,22 @@ class Snapshot(NamedTuple):
 Step = Entry[Snapshot]
 
 
-class Track:
-    """New units take their `shapes` in turn, and their directions from `seed`."""
+class Units(NamedTuple):
+    """What a track adds to its nets."""
 
-    def __init__(
-        self, course: Course, shapes: Sequence[int] = (), seed: Sequence[int] = ()
-    ) -> None:
-        self.course, self.shapes, self._seed = course, shapes, seed
+    shapes: Sequence[int] = ()
+    """In turn."""
+    affine: bool = False
+
+
+NO_UNITS = Units()
+
+
+class Track:
+    """New units take their directions from `seed`."""
+
+    def __init__(self, course: Course, units: Units = NO_UNITS, seed: Sequence[int] = ()) -> None:
+        self.course, self.units, self._seed = course, units, seed
         self.steps: list[Step] = []
 
     @property
@@ -167,8 +178,9 @@ class Track:
         for trained in starts or self.steps[-1].source.trained():
             trained, held = trained.whitened(), len(trained.net.ridges)
             if stage.added:
-                shapes = np.resize(self.shapes, held + stage.added)[held:].tolist()
-                trained = trained.grown(shapes, np.random.default_rng([*self._seed, held]))
+                shapes = np.resize(self.units.shapes, held + stage.added)[held:].tolist()
+                rng = np.random.default_rng([*self._seed, held])
+                trained = trained.grown(shapes, rng, self.units.affine)
             trained = self.course.advanced(trained, stage)
             folds.append((trained.net, trained.starts))
         snapshot, trial = Snapshot(self, stage, folds), self.course.trial

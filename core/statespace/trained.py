@@ -35,6 +35,10 @@ def linear_net(weights: Floats, gain: Floats) -> Net:
     )
 
 
+def is_affine(net: Net) -> bool:
+    return not net.ridges[:, order_of(net) : -1].any()
+
+
 def unbounded(net: Net) -> Net:
     bounds = net.bounds.copy()
     bounds[:, :2] = -_UNBOUNDED, _UNBOUNDED
@@ -138,14 +142,17 @@ class Trained:
         net = net._replace(weights=weights, ridges=ridges, gain=inverse @ net.gain)
         return Trained(net, self.samples, (self.starts - mean) @ inverse.T)
 
-    def grown(self, shapes: Sequence[int], rng: np.random.Generator) -> "Trained":
-        """With more units, in random directions and as yet with no effect."""
+    def grown(self, shapes: Sequence[int], rng: np.random.Generator, affine: bool) -> "Trained":
+        """With more units, in random directions and as yet with no effect.
+
+        The units of an `affine` net see its states alone, so its inputs act linearly.
+        """
         net, regressors, count = self.net, self.regressors, len(shapes)
         size = count, regressors.shape[1]
         # Most plants bend along one or two signals, and along the strong states before the weak.
         ridges = rng.normal(size=size) * rng.exponential(size=size)
         ridges[:, : order_of(net)] /= np.sqrt(1 + np.arange(order_of(net)))
-        ridges[:, -1] = 0.0
+        ridges[:, order_of(net) if affine else -1 :] = 0.0
         is_power = np.array(shapes) >= SQUARE
         spreads = np.where(is_power, _POWER_SPREAD, _SMOOTH_SPREAD)
         ridges *= (spreads / ((regressors @ ridges.T).std(axis=0) + 1e-9))[:, np.newaxis]

@@ -198,3 +198,19 @@ def test_what_has_no_meaning_is_refused_by_name(options, field):
     with pytest.raises(InvalidInput) as refusal:
         check(job)
     assert refusal.value.field == field
+
+
+def test_a_mass_with_friction_logged_in_a_loop_answers_pulses_that_it_never_saw():
+    def logged(seed, pulses):
+        rng, u, y, speed = np.random.default_rng(seed), np.zeros(6000), np.zeros(6000), 0.0
+        wanted = lfilter([0.0004], [1, -1.96, 0.9604], np.repeat(rng.uniform(-1, 1, 20), 300))
+        pushes = pulses * np.repeat(rng.choice([0, 0, 1, -1], 150), 40)
+        for k in range(5999):
+            u[k] = 8 * (wanted[k] - y[k]) - 18 * speed + pushes[k]
+            speed += 0.002 * (u[k] - 8 * speed - 0.15 * np.tanh(speed / 0.002))
+            y[k + 1] = y[k] + 0.3 * speed
+        return {"u": u, "y": y.round(5)}
+
+    model = run(logged(0, 0), QUICK | {"effort": 0.3}, {}, treatments={"integrator": True}).model
+    pulsed = logged(1, 0.4)
+    assert rmse(model, pulsed) < 0.02 * pulsed["y"].std()

@@ -32,7 +32,7 @@ def random_net(predicts):
         dict(zip("abuv", rng.normal(size=(4, 50)), strict=True)), [*"ab"], [*"uv"], [20]
     )
     net = linear_net(0.3 * rng.normal(size=(5, 6)), 0.1 * rng.normal(size=(3, 2)) * predicts)
-    grown = Trained(net, samples, rng.normal(size=(2, 3))).grown(range(4), rng)
+    grown = Trained(net, samples, rng.normal(size=(2, 3))).grown(range(4), rng, False)
     grown.net.weights[:, 6:] = 0.03 * rng.normal(size=(5, 4))
     return grown.with_mean_slopes()
 
@@ -79,7 +79,7 @@ def test_units_take_a_linear_start_down_to_the_noise():
     samples = samples_of(wiener_hammerstein(1500), ["y"], ["u"])
     linear = descended(LinearStarts(samples, False).of_order(4).whitened(), 1, 10, False, bool)
     bent = descended(
-        linear.whitened().grown([0, 1] * 3, np.random.default_rng(0)), 0.1, 60, False, bool
+        linear.whitened().grown([0, 1] * 3, np.random.default_rng(0), False), 0.1, 60, False, bool
     )
     noise = 20 * 0.003 / samples.wiring.scales[0]
     assert linear.errors.std() > 30 * noise
