@@ -11,7 +11,6 @@ from narxis.core.arrays import Floats
 from narxis.core.engine.frame import Frame
 from narxis.core.engine.network import Network
 from narxis.core.judging.choice import EXACT_ERROR, Entry, chosen
-from narxis.core.judging.folds import Fold
 from narxis.core.judging.held_out import Trial
 from narxis.core.search.blend import Blend
 from narxis.core.search.dynamics import Dynamics
@@ -74,7 +73,7 @@ class Contest:
 
     @cached_property
     def _on_all(self) -> Trial:
-        return replace(self.trial, folds=[Fold(self.frame, [self.frame])])
+        return self.trial.on_itself(self.frame)
 
     def _floored(self, errors: Floats, final: Dynamics) -> Floats:
         """No lower than the error of one run over the training data.

@@ -1,7 +1,7 @@
 """The error of a model on blocks that it was not fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +44,10 @@ class Trial:
     def errors(self, fold: int, model: Dynamics) -> Floats:
         """The RRSE on each part of the fold's blocks, as a mean over the outputs."""
         return np.concatenate([self._on(block, model) for block in self._blocks[fold]])
+
+    def on_itself(self, frame: Frame) -> "Trial":
+        """With one fold, which is judged on the rows that it learns from."""
+        return replace(self, folds=[Fold(frame, [frame])])
 
     def all_errors(self, models: Sequence[Dynamics]) -> Floats:
         """From one model for each fold that holds something out."""

@@ -10,7 +10,7 @@ from narxis.core.engine.frame import Frame
 from narxis.core.engine.network import Network, Wiring
 from narxis.core.engine.threads import in_parallel
 from narxis.core.judging.choice import COST_OF_A_POLE, EXACT_ERROR, charge, chosen
-from narxis.core.judging.folds import Fold, folds, reach, thinned
+from narxis.core.judging.folds import folds, reach, thinned
 from narxis.core.judging.held_out import Trial
 from narxis.core.judging.horizon import TRACKING, usual_horizon
 from narxis.core.progress.monitor import Monitor
@@ -53,8 +53,7 @@ def own_trial(task: Task, effort: float, warmup: int | None = None) -> Trial:
     trial = trial_of(task, warmup, effort, horizon)
     if not task.facts.step_test:
         return trial
-    whole = thinned(frame, warmup, _STEP_TEST_ROWS)
-    return replace(trial, folds=[Fold(whole, [whole])])
+    return trial.on_itself(thinned(frame, warmup, _STEP_TEST_ROWS))
 
 
 @dataclass(frozen=True)

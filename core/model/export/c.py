@@ -8,7 +8,7 @@ import numpy as np
 
 from narxis.core.errors import InvalidInput
 from narxis.core.model.export import c_templates
-from narxis.core.model.export.code import Language, Statement, lowering, notes
+from narxis.core.model.export.code import Language, lowering, notes
 from narxis.core.model.kind import Kind
 
 _LARGEST_SINGLE, _SMALLEST_SINGLE = 3e38, 2e-38
@@ -30,11 +30,6 @@ def _single(value: float) -> str:
     if not abs(value) < _LARGEST_SINGLE:
         raise InvalidInput(f"The model holds {value:.3g}, too large for a float.", "precision")
     return f"{np.float32(value if abs(value) > _SMALLEST_SINGLE else 0)!s}f"
-
-
-def _lines(statements: list[Statement], indent: str = "    ") -> str:
-    joint = f"\n{indent}    "
-    return "".join(f"{indent}{name} = {joint.join(parts)};\n" for name, parts in statements)
 
 
 class CExport:
@@ -66,6 +61,8 @@ class CExport:
             clip=f"{prefix}_clip({{0}}, {{1}}, {{2}})",
             root=f"sqrt{f}({{0}})",
             middle=f"{prefix}_median(({self._real}[]){{{{{{0}}}}}}, {{1}})",
+            joint="\n{0}",
+            end=";",
             number=_single if self._single else repr,
             single=self._single,
         )
@@ -115,14 +112,14 @@ class CExport:
         )
 
     def _statements(self) -> str:
-        code = self._code
-        outputs = _lines([(f"Y({i}, 0)", parts) for i, parts in enumerate(code.outputs)])
+        code, lines = self._code, self._language.assignments
+        outputs = lines([(f"Y({i}, 0)", parts) for i, parts in enumerate(code.outputs)])
         if not code.states:
             return f"    (void)u, (void)x, (void)g;\n{outputs}"
         return (
-            f"    {self._real} t[{code.scratch}];\n    (void)u;\n{_lines(code.always)}"
-            f"    if (g) {{\n{_lines(code.measured, ' ' * 8)}        return;\n    }}\n"
-            f"{_lines(code.free)}{outputs}"
+            f"    {self._real} t[{code.scratch}];\n    (void)u;\n{lines(code.always)}"
+            f"    if (g) {{\n{lines(code.measured, 8)}        return;\n    }}\n"
+            f"{lines(code.free)}{outputs}"
         )
 
     def source(self) -> str:

@@ -28,9 +28,19 @@ class Language:
     """The median of the list `{0}`, which has `{1}` entries."""
     element: Callable[[str, int], str] = "{}[{}]".format
     """Of an array, counted from 0."""
+    joint: str = " "
+    """Between the parts of an expression, where `{0}` is the indent of a continued line."""
+    end: str = ""
     number: Callable[[float], str] = repr
     single: bool = False
     """Whether the arithmetic is in single precision."""
+
+    def assignments(self, statements: Sequence[Statement], indent: int = 4) -> str:
+        margin = " " * indent
+        joint = self.joint.format(margin + "    ")
+        return "".join(
+            f"{margin}{name} = {joint.join(parts)}{self.end}\n" for name, parts in statements
+        )
 
     def clipped(self, value: str, low: float, high: float) -> str:
         return self.clip.format(value, self.number(low), self.number(high))
@@ -71,15 +81,15 @@ class Code:
         self.columns.append(column)
         return language.element("g", len(self.columns) - 1)
 
-    def spelt(self, lines: Callable[[list[Statement], str], str]) -> dict[str, object]:
-        """The fields of a template. `lines` writes statements with an indent."""
+    def spelt(self, language: Language) -> dict[str, object]:
+        """The fields of a template."""
         return {
             "states": self.states,
             "wait": self.wait,
             "scratch": self.scratch,
-            "always": lines(self.always, " " * 4),
-            "measured": lines(self.measured, " " * 8),
-            "free": lines(self.free, " " * 4),
+            "always": language.assignments(self.always),
+            "measured": language.assignments(self.measured, 8),
+            "free": language.assignments(self.free),
         }
 
     def gain_rows(self, language: Language) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 
-from narxis.core.model.export.code import Language, Statement, lowering, notes, row
+from narxis.core.model.export.code import Language, lowering, notes, row
 from narxis.core.model.kind import Kind
 
 _TRANSFORMS = {
@@ -122,11 +122,6 @@ def _matrix(rows: list[list[float]]) -> str:
     return "; ".join(", ".join(map(repr, row)) for row in rows).replace("nan", "NaN")
 
 
-def _lines(statements: list[Statement], indent: str = "    ") -> str:
-    joint = f" ...\n{indent}    "
-    return "".join(f"{indent}{name} = {joint.join(parts)};\n" for name, parts in statements)
-
-
 def matlab_source(kind: Kind, prefix: str) -> str:
     model, lowered = kind.model, lowering(kind.model)
     column = {name: ("y", i) for i, name in enumerate(model.outputs, 1)}
@@ -137,14 +132,18 @@ def matlab_source(kind: Kind, prefix: str) -> str:
         clip="narxis_clip({0}, {1}, {2})",
         root="sqrt({0})",
         middle="median([{0}])",
+        joint=" ...\n{0}",
+        end=";",
         element=lambda array, place: f"{array}({place + 1})",
     )
     code, names = kind.code(language), [*model.inputs, *model.outputs]
     step = (_STEP_WITH_STATE if code.states else _STEP).format(
         output_count=len(model.outputs),
-        result=_lines([(f"next({i})", parts) for i, parts in enumerate(code.outputs, 1)]),
+        result=language.assignments(
+            [(f"next({i})", parts) for i, parts in enumerate(code.outputs, 1)]
+        ),
         gains="".join(f"        {row}\n" for row in code.gain_rows(language)),
-        **code.spelt(_lines),
+        **code.spelt(language),
     )
     helpers = _CLIP if "narxis_clip" in step else ""
     if lowered:

@@ -1,6 +1,6 @@
 """A Python module that needs only the standard library."""
 
-from narxis.core.model.export.code import Code, Language, Statement, lowering, notes, row
+from narxis.core.model.export.code import Code, Language, lowering, notes, row
 from narxis.core.model.kind import Kind
 
 _TRANSFORMS = {
@@ -95,10 +95,6 @@ def prepare(signals):
 '''
 
 
-def _lines(statements: list[Statement], indent: str = "    ") -> str:
-    return "".join(f"{indent}{name} = {' '.join(parts)}\n" for name, parts in statements)
-
-
 def _step(code: Code, language: Language, bindings: str, outputs: list[str]) -> str:
     sums = [
         f"        {output!r}: (\n"
@@ -110,7 +106,7 @@ def _step(code: Code, language: Language, bindings: str, outputs: list[str]) -> 
         bindings=bindings,
         result=f"    return {{\n{''.join(sums)}    }}\n",
         gains="".join(f"    [{row}],\n" for row in code.gain_rows(language)),
-        **code.spelt(_lines),
+        **code.spelt(language),
     )
 
 
